@@ -1,0 +1,145 @@
+package cb
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/quickbreak-go/quickbreak/bucket"
+	"github.com/quickbreak-go/quickbreak/internal/atom"
+	"github.com/quickbreak-go/quickbreak/internal/clock"
+	"github.com/quickbreak-go/quickbreak/internal/stripe"
+)
+
+// Breaker is a circuit breaker. Make one with New.
+type Breaker struct {
+	period  atom.Pointer[period]
+	hooks   *hooks
+	counter bucket.Counter
+	name    string
+	queue   atom.Pointer[queue]
+	// Whole cache lines keep other objects' writes away from period.
+	_ [16]byte
+}
+
+// New returns a closed breaker, or an error that wraps a *SettingError.
+func New(name string, opts ...Option) (*Breaker, error) {
+	t, err := Template{}.With(opts...)
+	if err != nil {
+		return nil, named(name, err)
+	}
+	return t.New(name), nil
+}
+
+// New returns a closed breaker with t's settings.
+func (t Template) New(name string) *Breaker {
+	t = t.orDefault()
+	b := &Breaker{name: name, hooks: t.hooks}
+	if t.hooks.listeners != nil {
+		b.events().listeners.Store(t.hooks.listeners)
+	}
+	first := terms{b: b, rules: t.rules, classify: t.classify, bucket: b.counter.Bucket()}
+	first.close(b.now())
+	b.period.Store(first.period())
+	return b
+}
+
+// Must returns v, or panics if err is not nil. It suits settings that are
+// written in the program.
+func Must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func named(name string, err error) error { return fmt.Errorf("cb: breaker %q: %w", name, err) }
+
+// Name returns the name that the breaker was given.
+func (b *Breaker) Name() string { return b.name }
+
+// Allow asks to make one call. It returns a permit, on which the caller reports
+// the outcome, or an *OpenError. It never blocks, and allocates only for a
+// probe or a transition.
+func (b *Breaker) Allow() (Permit, error) {
+	p := b.period.Load()
+	if p.express {
+		return Permit{period: p, start: untimed}, nil
+	}
+	if p.state == Open && p.mode != MetricsOnly && p.outage.alarm.Armed() {
+		nth := b.counter.AddPinned(stripe.Pinned{Stripe: uint(stripe.Pin())}, bucket.Rejected)
+		stripe.Unpin()
+		if nth%clock.TrustFor == 0 {
+			b.afterRejection(nth)
+		}
+		return Permit{}, &p.outage.rejection
+	}
+	return b.admit(p)
+}
+
+// afterRejection follows a rejection that relied on a timer. nth is its count on
+// its stripe, or 0 if it has none yet.
+func (b *Breaker) afterRejection(nth uint64) {
+	if nth == 0 {
+		nth = b.counter.Add(bucket.Rejected)
+	}
+	if nth%clock.TrustFor == 0 {
+		b.current()
+	}
+}
+
+// admit is Allow for every period that needs the clock.
+func (b *Breaker) admit(p *period) (Permit, error) {
+	for ; ; p = b.period.Load() {
+		var a admission
+		switch p.state {
+		case Closed:
+			a = p.admitClosed()
+		case Open:
+			a = p.admitOpen()
+		case HalfOpen:
+			a = p.admitProbe()
+		}
+		if a.decided() {
+			return a.permit, a.err
+		}
+	}
+}
+
+// An admission is one period's answer to a call. The zero admission means that
+// the period has been replaced, and the next one must be asked.
+type admission struct {
+	permit Permit
+	err    error
+}
+
+func (a admission) decided() bool { return a.permit.period != nil || a.err != nil }
+
+// reject turns a call away, or in MetricsOnly pretends to. It also returns how
+// many the caller's stripe has turned away.
+func (p *period) reject() (admission, uint64) {
+	if p.mode == MetricsOnly {
+		return admission{permit: p.permit(shadow)}, p.b.counter.Add(bucket.WouldReject)
+	}
+	return admission{err: &p.outage.rejection}, p.b.counter.Add(bucket.Rejected)
+}
+
+// State returns the state. It notices that a wait is over, but takes no probe.
+// It never blocks.
+func (b *Breaker) State() State { return b.current().state }
+
+// current returns the period, having first ended a wait that is over.
+func (b *Breaker) current() *period {
+	for {
+		p := b.period.Load()
+		if !p.waiting() {
+			return p
+		}
+		now := b.now()
+		if now < p.outage.rejection.until {
+			return p
+		}
+		p.endWait(now)
+	}
+}
+
+func (b *Breaker) now() time.Duration { return b.hooks.clock.Now() }

@@ -1,0 +1,92 @@
+package cb
+
+import (
+	"time"
+
+	"github.com/quickbreak-go/quickbreak/bucket"
+	"github.com/quickbreak-go/quickbreak/internal/clock"
+	"github.com/quickbreak-go/quickbreak/ring"
+)
+
+// rampFloor is the share of calls admitted when a ramp-up begins.
+const rampFloor = 0.1
+
+// close makes t the terms of an empty closed period that begins now.
+func (t *terms) close(now time.Duration) {
+	t.runs = &runs{closedAt: now}
+	t.emptyWindow(now)
+}
+
+func (t *terms) emptyWindow(now time.Duration) {
+	t.bucket = t.bucket.Next()
+	t.slider, t.count = nil, nil
+	switch {
+	case t.mode == Disabled:
+	case t.rules.window == byTime:
+		t.slider = ring.NewSlider(t.bucket, now, t.rules.TimeWindow, t.rules.Buckets)
+	case t.rules.window == byCount:
+		t.count = ring.CountOver(t.bucket, t.rules.CountWindow)
+	}
+}
+
+func (p *period) admitClosed() admission {
+	if p.outage != nil {
+		elapsed := p.b.now() - p.runs.closedAt
+		if p.rules.RampUp == 0 || elapsed >= p.rules.RampUp {
+			// Whoever wins, the ramp has ended or something else has happened.
+			t := p.terms
+			t.outage = nil
+			p.amend(&t)
+			return admission{}
+		}
+		if p.b.hooks.draw() >= rampFloor+(1-rampFloor)*float64(elapsed)/float64(p.rules.RampUp) {
+			a, _ := p.reject()
+			return a
+		}
+	}
+	if p.rules.Stall > 0 && p.mode != Disabled {
+		if now, stalled := p.runs.stall.start(p.b.hooks.clock, p.rules.Stall); stalled {
+			p.decide(cause{reason: ReasonStall, window: p.window(now), now: now})
+			if p.b.period.Load() != p {
+				return admission{}
+			}
+		}
+	}
+	return admission{permit: p.permit(noTicket)}
+}
+
+// record counts a success or a failure in a closed period, and judges the rules.
+func (p *period) record(r *result) {
+	switch {
+	case p.slider != nil:
+		now := r.time(p.b)
+		view := p.slider.Advance(now)
+		if r.nth = p.bucket.Add(r.kind); r.nth%clock.WatchEvery == 0 && p.b.hooks.clock.Timers() {
+			view.Watch(now)
+		}
+	case p.count != nil:
+		r.nth = p.count.Add(r.kind)
+	default:
+		p.bucket.Add(r.kind)
+	}
+	if !r.kind.Failed() {
+		p.runs.streak.end()
+	} else if p.rules.Streak > 0 {
+		r.streak, r.streakAge = p.runs.streak.extend(p.rules.StreakOver > 0, func() time.Duration { return r.time(p.b) })
+	}
+	p.judge(r)
+}
+
+// afterSuccess follows a success that was granted view, and has found that there
+// may be more to do. nth is its count on its stripe, or 0 if it has none yet.
+func (p *period) afterSuccess(view *ring.View, nth uint64) {
+	if nth == 0 {
+		nth = p.bucket.Add(bucket.Success)
+	}
+	p.runs.streak.end()
+	r := result{kind: bucket.Success}
+	moved := nth%clock.TrustFor == 0 && p.slider != nil && p.slider.Advance(r.time(p.b)) != view
+	if moved || p.grant.view.Load() != view {
+		p.judge(&r)
+	}
+}
