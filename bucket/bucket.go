@@ -36,7 +36,7 @@ func (b Bucket) Add(k Kind) uint64 {
 // read at the same moment. On a busy counter that makes it a plain write to the
 // caller's stripe. It loses no count, and the caller's own reads include it.
 func (b Bucket) AddSuccess() uint64 {
-	n := b.AddSuccessPinned(stripe.Pinned{Stripe: uint(stripe.Pin())})
+	n := b.AddPinned(stripe.Pinned{Stripe: uint(stripe.Pin())}, Success)
 	stripe.Unpin()
 	if n == 0 {
 		return b.Add(Success)

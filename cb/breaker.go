@@ -60,11 +60,20 @@ func (b *Breaker) Name() string { return b.name }
 // Allow asks to make one call. It returns a permit, on which the caller reports
 // the outcome, or an *OpenError. It never blocks, and allocates only for a
 // probe or a transition.
-func (b *Breaker) Allow() (Permit, error) {
-	p := b.period.Load()
-	if p.express {
-		return Permit{period: p, start: untimed}, nil
+func (b *Breaker) Allow() (Permit, error) { return b.allow((*period).admit) }
+
+// allow takes its slow path as an argument, because the compiler charges less
+// for calling one, and so inlines Allow.
+func (b *Breaker) allow(admit func(*period) (Permit, error)) (permit Permit, err error) {
+	if permit.period = b.period.Load(); !permit.period.express {
+		permit, err = admit(permit.period)
 	}
+	return
+}
+
+// admit is Allow for a period that is not express.
+func (p *period) admit() (Permit, error) {
+	b := p.b
 	if p.state == Open && p.mode != MetricsOnly && p.outage.alarm.Armed() {
 		nth := b.counter.AddPinned(stripe.Pinned{Stripe: uint(stripe.Pin())}, bucket.Rejected)
 		stripe.Unpin()
@@ -73,7 +82,10 @@ func (b *Breaker) Allow() (Permit, error) {
 		}
 		return Permit{}, &p.outage.rejection
 	}
-	return b.admit(p)
+	if p.timed {
+		return Permit{period: p, start: startAt(b.now())}, nil
+	}
+	return b.ask(p)
 }
 
 // afterRejection follows a rejection that relied on a timer. nth is its count on
@@ -87,8 +99,8 @@ func (b *Breaker) afterRejection(nth uint64) {
 	}
 }
 
-// admit is Allow for every period that needs the clock.
-func (b *Breaker) admit(p *period) (Permit, error) {
+// ask puts a call to p, and to the periods after it until one answers.
+func (b *Breaker) ask(p *period) (Permit, error) {
 	for ; ; p = b.period.Load() {
 		var a admission
 		switch p.state {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/quickbreak-go/quickbreak/bucket"
 	"github.com/quickbreak-go/quickbreak/internal/clock"
+	"github.com/quickbreak-go/quickbreak/internal/stripe"
 	"github.com/quickbreak-go/quickbreak/ring"
 )
 
@@ -61,7 +62,15 @@ func (p *period) record(r *result) {
 	case p.slider != nil:
 		now := r.time(p.b)
 		view := p.slider.Advance(now)
-		if r.nth = p.bucket.Add(r.kind); r.nth%clock.WatchEvery == 0 && p.b.hooks.clock.Timers() {
+		if r.kind == bucket.Failure && p.rules.Streak > 0 {
+			// The streak's CAS, below, keeps this plain write ahead of the verdict.
+			r.nth = p.bucket.AddPinned(stripe.Pinned{Stripe: uint(stripe.Pin())}, bucket.Failure)
+			stripe.Unpin()
+		}
+		if r.nth == 0 {
+			r.nth = p.bucket.Add(r.kind)
+		}
+		if r.nth%clock.WatchEvery == 0 && p.b.hooks.clock.Timers() {
 			view.Watch(now)
 		}
 	case p.count != nil:
@@ -84,8 +93,11 @@ func (p *period) afterSuccess(view *ring.View, nth uint64) {
 		nth = p.bucket.Add(bucket.Success)
 	}
 	p.runs.streak.end()
+	if nth%clock.TrustFor != 0 && p.grant.view.Load() == view {
+		return
+	}
 	r := result{kind: bucket.Success}
-	moved := nth%clock.TrustFor == 0 && p.slider != nil && p.slider.Advance(r.time(p.b)) != view
+	moved := p.slider != nil && p.slider.Advance(r.time(p.b)) != view
 	if moved || p.grant.view.Load() != view {
 		p.judge(&r)
 	}

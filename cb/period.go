@@ -26,8 +26,10 @@ type period struct {
 type terms struct {
 	// express is set when a call needs nothing at admission and is not timed.
 	express bool
-	state   State
-	mode    Mode
+	// timed is set when it needs nothing but the time.
+	timed bool
+	state State
+	mode  Mode
 	// reopenings is how many times the next wait has grown.
 	reopenings uint32
 	seq        uint64
@@ -63,8 +65,9 @@ type runs struct {
 
 func (t *terms) period() *period {
 	p := &period{terms: *t}
-	p.express = t.state == Closed && t.outage == nil &&
-		(t.mode == Disabled || t.rules.SlowOver == 0 && t.rules.Stall == 0)
+	free := t.state == Closed && t.outage == nil && (t.mode == Disabled || t.rules.Stall == 0)
+	p.timed = free && t.mode != Disabled && t.rules.SlowOver > 0
+	p.express = free && !p.timed
 	if t.state == Closed && t.slider == nil && t.count == nil {
 		p.grant.view.Store(ring.Still())
 	}

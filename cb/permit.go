@@ -2,7 +2,6 @@ package cb
 
 import (
 	"context"
-	"math"
 	"time"
 
 	"github.com/quickbreak-go/quickbreak/bucket"
@@ -19,21 +18,26 @@ import (
 // state since, its outcome counts in Total and changes nothing else.
 type Permit struct {
 	period *period
-	// start is when the call began, if SlowCalls is timing it.
-	start  time.Duration
+	start  start
 	ticket ticket
 }
 
-// These starts are no clock's reading.
+// A start is when a call began, with the sign bit flipped, so that the values
+// below are no clock's reading.
+type start uint64
+
 const (
-	untimed time.Duration = math.MinInt64 + iota
+	untimed start = iota
 	answeredSlowly
 )
 
+func startAt(now time.Duration) start { return start(now) ^ 1<<63 }
+func (s start) time() time.Duration   { return time.Duration(s ^ 1<<63) }
+
 func (p *period) permit(t ticket) Permit {
-	permit := Permit{period: p, start: untimed, ticket: t}
+	permit := Permit{period: p, ticket: t}
 	if p.rules.SlowOver > 0 && p.mode != Disabled {
-		permit.start = p.b.now()
+		permit.start = startAt(p.b.now())
 	}
 	return permit
 }
@@ -56,7 +60,7 @@ func (p *Permit) Done(err error) {
 	}
 	p.period = nil
 	// The add comes first, then the loads that tell whether more is due.
-	nth := at.bucket.AddSuccessPinned(stripe.Pinned{Stripe: uint(stripe.Pin())})
+	nth := at.bucket.AddPinned(stripe.Pinned{Stripe: uint(stripe.Pin())}, bucket.Success)
 	stripe.Unpin()
 	if nth%clock.TrustFor == 0 || !at.runs.streak.idle() || at.grant.view.Load() != view {
 		at.afterSuccess(view, nth)
@@ -66,12 +70,12 @@ func (p *Permit) Done(err error) {
 // prompt does for a granted success what an express period does not need. If the
 // call proves to be more than a plain success, it settles it and reports false.
 func (p *Permit) prompt() bool {
-	var r result
-	if p.ticket == shadow || p.slow(p.period, &r) {
+	at := p.period
+	if p.ticket == shadow || p.start == answeredSlowly || p.start != untimed && at.b.now()-p.start.time() > at.rules.SlowOver {
 		p.settle(nil, nil, Success) //nolint:staticcheck // there is no context to consult
 		return false
 	}
-	p.period.runs.stall.end()
+	at.runs.stall.end()
 	return true
 }
 
@@ -133,7 +137,7 @@ func (p *Permit) slow(current *period, r *result) bool {
 	if p.start == untimed || current.rules.SlowOver == 0 {
 		return false
 	}
-	return p.start == answeredSlowly || r.time(current.b)-p.start > current.rules.SlowOver
+	return p.start == answeredSlowly || r.time(current.b)-p.start.time() > current.rules.SlowOver
 }
 
 // settle reports any outcome, by the long way. It takes the outcome from err if

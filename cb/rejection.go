@@ -1,7 +1,6 @@
 package cb
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"time"
@@ -10,7 +9,12 @@ import (
 )
 
 // ErrOpen matches every rejection, through errors.Is.
-var ErrOpen = errors.New("cb: breaker is open")
+var ErrOpen error = errOpen{}
+
+// errOpen is a type of its own so that comparing another error with it is quick.
+type errOpen struct{}
+
+func (errOpen) Error() string { return "cb: breaker is open" }
 
 // OpenError is a rejection: the call was not made.
 type OpenError struct {
