@@ -1,0 +1,10 @@
+about: Every call fails at once, for 30 to 90 s
+rate: 100
+latency: 10ms
+fail: 0.5%
+phases:
+  - for: 60s..61s
+  - for: 30s..90s
+    fail: 100%
+    fail_after: 1ms
+  - for: 120s
