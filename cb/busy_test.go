@@ -37,7 +37,7 @@ func TestABusyBreakerIsExactInVirtualTime(t *testing.T) {
 		assert.Equal(t, 5000, hammer(b, 9000, errDown))
 		time.Sleep(500*ms - 1)
 		assert.Zero(t, hammer(b, 1000, nil))
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		assert.Equal(t, 1000, hammer(b, 1000, nil))
 		assert.Equal(t, cb.Totals{Successes: 15_000, Failures: 5000, Rejected: 5000, Trips: 1}, b.Totals())
 	})

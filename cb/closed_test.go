@@ -20,7 +20,7 @@ func TestConsecutiveFromTripToRecovery(t *testing.T) {
 	r.heard("closed>open streak")
 
 	r.wait(60*ms - 1)
-	r.rejection()
+	r.rejects()
 	r.wait(1)
 	probe := r.admit()
 	r.wait(25 * ms)

@@ -107,7 +107,7 @@ func TestReconfigureRestartsProbingOnlyForProbeSettings(t *testing.T) {
 	r.calls("s")
 	kept := r.admit()
 	require.NoError(t, r.Reconfigure(cb.MinCalls(5)))
-	r.rejection()
+	r.rejects()
 	kept.Done(nil)
 	r.is(cb.Closed)
 }

@@ -31,7 +31,7 @@ func TestALostProbeGivesUpItsSlot(t *testing.T) {
 	r.probe()
 	r.admit()
 	r.wait(5*time.Second - 1)
-	r.rejection()
+	r.rejects()
 	r.wait(1)
 	r.calls("s")
 	r.is(cb.Closed)
@@ -43,7 +43,7 @@ func TestProbesSlowerThanTheirLeaseStillClose(t *testing.T) {
 	var probes []*cb.Permit
 	for range 2 {
 		probes = append(probes, r.admit(), r.admit(), r.admit())
-		r.rejection()
+		r.rejects()
 		r.wait(time.Second)
 	}
 	for _, probe := range probes[:3] {
@@ -83,7 +83,7 @@ func TestALateResultMovesNothing(t *testing.T) {
 		probe := r.admit()
 		early.Done(err)
 		r.is(cb.HalfOpen)
-		r.rejection()
+		r.rejects()
 		probe.Done(nil)
 		earlier.Done(err)
 		stats := r.Stats()
@@ -114,7 +114,7 @@ func TestTheMostProbesInAnyOrder(t *testing.T) {
 	for range 100 {
 		r.admit()
 	}
-	r.rejection()
+	r.rejects()
 	for _, i := range rand.New(rand.NewPCG(1, 1)).Perm(len(probes)) {
 		r.is(cb.HalfOpen)
 		probes[i].Done(nil)

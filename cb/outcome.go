@@ -66,7 +66,7 @@ func classify(ctx context.Context, err error, judge func(error) Outcome) (outcom
 	switch {
 	case t.mark != nil:
 		outcome = t.mark.outcome
-	case t.cancelled || ctx != nil && ctx.Err() == context.Canceled: //nolint:errorlint // Err returns it bare
+	case t.cancelled || ctx != nil && ctx.Err() == context.Canceled:
 		return Ignored, true
 	case t.rejected:
 		return Ignored, false

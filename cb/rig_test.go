@@ -81,3 +81,8 @@ func (r *rig) heard(want ...string) {
 	require.Equal(r.t, want, r.events)
 	r.events = nil
 }
+
+func (r *rig) rejects() {
+	r.t.Helper()
+	require.Error(r.t, r.rejection())
+}
