@@ -78,6 +78,8 @@ func (p *breakerPlayer) play(verb string, args *words) {
 			width := c.TimeWindow / time.Duration(c.Buckets)
 			p.wait(width - p.now.Sub(p.windowStart)%width + args.duration())
 		}
+	case "age": // POWER of two that the counters are about to reach
+		p.age(args.int())
 	case "random": // NUMBER that Random gives from now on
 		p.model.Random = args.float()
 	case "veto", "consent": // what the Arbiter does from now on
