@@ -12,6 +12,7 @@ require (
 )
 
 require (
+	github.com/araddon/dateparse v0.0.0-20210429162001-6b43995a97de // indirect
 	github.com/bits-and-blooms/bitset v1.24.4 // indirect
 	github.com/loov/hrtime v1.0.3 // indirect
 	go.uber.org/atomic v1.12.0 // indirect

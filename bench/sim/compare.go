@@ -38,6 +38,9 @@ type Summary struct {
 	Requests     float64 `json:"requests"`
 	Sent         float64 `json:"sent"`
 	Served       float64 `json:"served"`
+
+	// Timeline is that of the first seed, if Trials asked for it.
+	Timeline *Timeline `json:"-"`
 }
 
 // Trials says which runs Compare makes.
@@ -48,6 +51,8 @@ type Trials struct {
 	// Workers is how many runs go on at once, and 0 means one for each core. The
 	// results do not depend on it.
 	Workers int
+	// Timeline asks for Summary.Timeline.
+	Timeline bool
 	// Progress, if set, is told each time a further fraction of a run is done. The
 	// fractions add up to the number of runs. Calls may overlap.
 	Progress func(runs float64)
@@ -63,21 +68,27 @@ func Compare(ctx context.Context, w Workload, candidates []Candidate, t Trials) 
 	}
 	summaries := make([]Summary, len(candidates))
 	for i, c := range candidates {
-		results, err := t.run(ctx, w, c)
+		var timeline *Timeline
+		if t.Timeline {
+			timeline = new(Timeline)
+		}
+		results, err := t.run(ctx, w, c, timeline)
 		if err != nil {
 			return nil, err
 		}
 		summaries[i] = summarize(results)
-		summaries[i].Scenario, summaries[i].Candidate = w.Title(), c.Name
+		summaries[i].Scenario, summaries[i].Candidate, summaries[i].Timeline = w.Title(), c.Name, timeline
 	}
 	return summaries, nil
 }
 
-func (t Trials) run(ctx context.Context, w Workload, c Candidate) ([]Result, error) {
+func (t Trials) run(ctx context.Context, w Workload, c Candidate, first *Timeline) ([]Result, error) {
 	results := make([]Result, t.Seeds)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(t.Workers)
 	for i := range results {
+		timeline := first
+		first = nil
 		group.Go(func() (err error) {
 			if err := ctx.Err(); err != nil {
 				return err
@@ -89,7 +100,7 @@ func (t Trials) run(ctx context.Context, w Workload, c Candidate) ([]Result, err
 				}
 				reported = done
 			}
-			results[i], err = runWith(ctx, w, c, t.FirstSeed+uint64(i), nil, report)
+			results[i], err = runWith(ctx, w, c, t.FirstSeed+uint64(i), timeline, report)
 			report(1)
 			return err
 		})

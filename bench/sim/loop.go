@@ -69,7 +69,7 @@ func (l *loop[P]) playUntil(end time.Duration) {
 		e := l.agenda.pop()
 		l.now = e.at
 		if c := &l.calls[e.slot]; c.pausing {
-			l.world.repeat(&c.request)
+			l.world.repeat(l.now, &c.request)
 			l.attempt(e.slot)
 		} else {
 			l.finish(e.slot)
@@ -115,7 +115,7 @@ func (a answer) within(timeout time.Duration) answer {
 
 func (l *loop[P]) finish(slot int32) {
 	c := &l.calls[slot]
-	l.inFlight--
+	l.land()
 	l.gates[c.gate].Done(&c.permit, c.outcome)
 	if c.outcome != cb.Failure || int(c.attempts) >= l.attempts {
 		l.free = append(l.free, slot)

@@ -100,7 +100,7 @@ func (m *model) arrive(r *request) (time.Duration, bool) {
 
 func (r *request) draw(random *rand.Rand) { r.luck, r.pace = random.Float32(), random.Float32() }
 
-func (m *model) repeat(r *request) { r.draw(m.repeats) }
+func (m *model) repeat(_ time.Duration, r *request) { r.draw(m.repeats) }
 
 func (m *model) healthOf(r *request) *health {
 	if st := &m.stages[m.present]; r.shard < st.struck {

@@ -83,10 +83,13 @@ func runWith(ctx context.Context, w Workload, c Candidate, seed uint64, timeline
 		r.envs = append(r.envs, Env{run: r})
 	}
 	if timeline != nil {
-		timeline.begin(c.Name, layout)
+		timeline.begin(w.Title(), c.Name, layout)
 	}
 	if err := c.play(ctx, r); err != nil {
 		return Result{}, fmt.Errorf("%s, with %s: %w", w.Title(), c.Name, err)
+	}
+	if timeline != nil {
+		timeline.coarsen(r.Requests)
 	}
 	if len(r.faults) > 0 {
 		end := r.faults[len(r.faults)-1].To
@@ -99,7 +102,7 @@ func runWith(ctx context.Context, w Workload, c Candidate, seed uint64, timeline
 func (r *run) admit(a answer, from cb.State) {
 	doomed := a.outcome == cb.Failure && a.trouble
 	if r.timeline != nil {
-		r.timeline.at(r.now).admit(doomed, r.inFlight+1)
+		r.timeline.at(r.now, r.inFlight).admit(doomed, r.inFlight+1)
 	}
 	r.Sent++
 	r.inFlight++
@@ -119,10 +122,17 @@ func (r *run) admit(a answer, from cb.State) {
 	}
 }
 
+func (r *run) land() {
+	if r.timeline != nil {
+		r.timeline.at(r.now, r.inFlight)
+	}
+	r.inFlight--
+}
+
 func (r *run) refuse(a answer) {
 	harmful := a.outcome == cb.Success
 	if r.timeline != nil {
-		r.timeline.at(r.now).refuse(harmful)
+		r.timeline.at(r.now, r.inFlight).refuse(harmful)
 	}
 	if harmful {
 		r.Refused++

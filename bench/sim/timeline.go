@@ -1,9 +1,6 @@
 package sim
 
-import (
-	"context"
-	"time"
-)
+import "time"
 
 // A timeline has at most maxSteps, and fewer if it takes that for a step to hold
 // about callsPerStep, so that a quiet caller's plot is not all noise.
@@ -14,11 +11,13 @@ const (
 
 // Timeline is one run, step by step.
 type Timeline struct {
-	Candidate string
+	Scenario, Candidate string
 	// Step is how long each of Steps lasts.
 	Step   time.Duration
 	Steps  []Step
 	Faults []Interval
+
+	reached int
 }
 
 // Step counts the calls that began in one step of a Timeline. Each is in one of
@@ -28,29 +27,30 @@ type Step struct {
 	Passed, Doomed int64
 	// Spared is the calls that were turned away and would not have succeeded.
 	Spared, Refused int64
-	// PeakInFlight is the most that were in flight when one of them was sent.
+	// PeakInFlight is the most calls in flight at any moment of the step.
 	PeakInFlight int64
 }
 
-// Trace is Run, but returns the run's timeline.
-func Trace(ctx context.Context, w Workload, c Candidate, seed uint64) (*Timeline, error) {
-	t := new(Timeline)
-	result, err := runWith(ctx, w, c, seed, t, func(float64) {})
-	if err != nil {
-		return nil, err
+func (t *Timeline) begin(scenario, candidate string, l *layout) {
+	*t = Timeline{Scenario: printable(scenario), Candidate: printable(candidate), Step: l.length/maxSteps + 1, Steps: make([]Step, maxSteps), Faults: l.faults}
+}
+
+// at returns the step that holds now, or the last if now is past the end. inFlight
+// calls have been in flight since it was last asked.
+func (t *Timeline) at(now time.Duration, inFlight int64) *Step {
+	for t.reached < int(min(now/t.Step, maxSteps-1)) {
+		t.reached++
+		t.Steps[t.reached].PeakInFlight = inFlight
 	}
-	for len(t.Steps)%2 == 0 && result.Requests < int64(callsPerStep*len(t.Steps)) {
+	return &t.Steps[t.reached]
+}
+
+// coarsen joins steps until each holds enough of the run's requests.
+func (t *Timeline) coarsen(requests int64) {
+	for len(t.Steps)%2 == 0 && requests < int64(callsPerStep*len(t.Steps)) {
 		t.halve()
 	}
-	return t, nil
 }
-
-func (t *Timeline) begin(candidate string, l *layout) {
-	*t = Timeline{Candidate: candidate, Step: l.length/maxSteps + 1, Steps: make([]Step, maxSteps), Faults: l.faults}
-}
-
-// at returns the step that holds now. Retries after the end go in the last.
-func (t *Timeline) at(now time.Duration) *Step { return &t.Steps[min(now/t.Step, maxSteps-1)] }
 
 func (t *Timeline) halve() {
 	for i := range len(t.Steps) / 2 {

@@ -19,7 +19,7 @@ type world interface {
 	// arrive fills in the next request, and returns its time if there is one.
 	arrive(r *request) (time.Duration, bool)
 	// repeat turns r into its next attempt.
-	repeat(r *request)
+	repeat(now time.Duration, r *request)
 	// foresee returns what would come of a call now, and changes nothing that a
 	// later answer depends on.
 	foresee(now time.Duration, r *request) answer
