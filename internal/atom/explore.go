@@ -8,21 +8,16 @@ import (
 	"go.uber.org/atomic"
 )
 
-// Op is a kind of operation on shared memory.
-type Op uint8
-
-// The operations. All but OpLoad may write.
-const (
-	OpLoad Op = iota
-	OpStore
-	OpAdd
-	OpCAS
-	OpBump
+// A scheduler sets these while no other goroutine uses the library. Each runs on
+// the goroutine that makes the operation.
+var (
+	// Step runs before every load, and every operation that may write and is a fence.
+	Step = func(at unsafe.Pointer, write bool) {}
+	// PlainStore is given the store that ends a Bump, and has to Land it.
+	PlainStore = (*Word).Land
+	// Swapped runs after a Pointer has been written.
+	Swapped = func(at unsafe.Pointer) {}
 )
-
-// Step runs before every operation, on the goroutine that is about to make it.
-// A scheduler replaces it while no other goroutine uses the library.
-var Step = func(Op, unsafe.Pointer) {}
 
 // Word is an atomic uint64.
 type Word struct {
@@ -32,35 +27,37 @@ type Word struct {
 
 // Load returns the value.
 func (w *Word) Load() uint64 {
-	Step(OpLoad, unsafe.Pointer(w))
+	Step(unsafe.Pointer(w), false)
 	return w.v.Load()
 }
 
 // Store sets the value.
 func (w *Word) Store(v uint64) {
-	Step(OpStore, unsafe.Pointer(w))
+	Step(unsafe.Pointer(w), true)
 	w.v.Store(v)
 }
 
 // Add adds n and returns the sum.
 func (w *Word) Add(n uint64) uint64 {
-	Step(OpAdd, unsafe.Pointer(w))
+	Step(unsafe.Pointer(w), true)
 	return w.v.Add(n)
 }
 
 // CompareAndSwap sets the value to next if it is old, and reports whether it did.
 func (w *Word) CompareAndSwap(old, next uint64) bool {
-	Step(OpCAS, unsafe.Pointer(w))
+	Step(unsafe.Pointer(w), true)
 	return w.v.CompareAndSwap(old, next)
 }
 
 // Bump is two steps, as it is in hardware, so a second writer loses a count.
 func (w *Word) Bump() uint64 {
 	v := w.Load() + 1
-	Step(OpBump, unsafe.Pointer(w))
-	w.v.Store(v)
+	PlainStore(w, v)
 	return v
 }
+
+// Land makes a plain store visible.
+func (w *Word) Land(v uint64) { w.v.Store(v) }
 
 // Pointer is an atomic *T.
 type Pointer[T any] struct {
@@ -69,18 +66,23 @@ type Pointer[T any] struct {
 
 // Load returns the value.
 func (p *Pointer[T]) Load() *T {
-	Step(OpLoad, unsafe.Pointer(p))
+	Step(unsafe.Pointer(p), false)
 	return p.v.Load()
 }
 
 // Store sets the value.
 func (p *Pointer[T]) Store(v *T) {
-	Step(OpStore, unsafe.Pointer(p))
+	Step(unsafe.Pointer(p), true)
 	p.v.Store(v)
+	Swapped(unsafe.Pointer(p))
 }
 
 // CompareAndSwap sets the value to next if it is old, and reports whether it did.
 func (p *Pointer[T]) CompareAndSwap(old, next *T) bool {
-	Step(OpCAS, unsafe.Pointer(p))
-	return p.v.CompareAndSwap(old, next)
+	Step(unsafe.Pointer(p), true)
+	won := p.v.CompareAndSwap(old, next)
+	if won {
+		Swapped(unsafe.Pointer(p))
+	}
+	return won
 }
