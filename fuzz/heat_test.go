@@ -91,11 +91,13 @@ func (h *heat) race(call func(w *worker, i int), alongside func()) {
 func (h *heat) checkBooks() {
 	state := h.breaker.State()
 	total := h.breaker.Totals()
-	assert.Equal(h, h.seen, cb.Totals{Successes: total.Successes, Failures: total.Failures, Ignored: total.Ignored, Rejected: total.Rejected})
+	counted := cb.Totals{Successes: total.Successes, Failures: total.Failures, Ignored: total.Ignored, Rejected: total.Rejected}
+	assert.Equal(h, h.seen, counted)
 
 	var last cb.Event
 	var trips, breaks uint64
 	for _, e := range h.events {
+		h.checkPossible("an event", e.Window)
 		if e.From != last.To {
 			breaks++
 		}
@@ -110,6 +112,17 @@ func (h *heat) checkBooks() {
 	assert.GreaterOrEqual(h, trips+total.DroppedEvents, total.Trips, "trips announced or dropped")
 	assert.Equal(h, state, last.To, "the last event")
 	assert.Equal(h, h.breaker.Mode(), last.Mode, "the last event")
+}
+
+// checkPossible refuses windows that hold more than was ever counted, as a torn
+// subtraction would.
+func (h *heat) checkPossible(where string, windows ...cb.Counts) {
+	total := h.breaker.Totals()
+	for _, w := range windows {
+		if w.Successes > total.Successes || w.Failures > total.Failures || w.Slow > total.Successes+total.Failures {
+			h.Errorf("%s has the window %+v, out of %+v", where, w, total)
+		}
+	}
 }
 
 // A worker makes calls and keeps its own count of them.

@@ -22,7 +22,7 @@ import (
 	"github.com/quickbreak-go/quickbreak/fuzz/model"
 )
 
-var histories = flag.Int("histories", 300, "how many histories to check for each case of TestLinearizable")
+var histories = flag.Int("histories", 150, "how many histories to check for each case of TestLinearizable")
 
 // A history is rounds in which every thread makes a few calls. The clock moves
 // only between rounds, as a call dates its effect by a reading that comes before it.

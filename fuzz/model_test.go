@@ -14,7 +14,7 @@ var breakerStories = harness{folder: "model", write: writeBreakerStory, newPlaye
 
 func FuzzModel(f *testing.F)       { breakerStories.fuzz(f) }
 func TestModelSaved(t *testing.T)  { breakerStories.checkSaved(t) }
-func TestModelSeeded(t *testing.T) { breakerStories.checkSeeded(t) }
+func TestModelSeeded(t *testing.T) { breakerStories.checkSeeded(t, *stories) }
 
 const (
 	ms  = time.Millisecond
@@ -80,7 +80,7 @@ func someOption(d *dice) string {
 		return fmt.Sprintf("Stall(%v)", orOff(someTime(d)))
 	case 13:
 		first := someTime(d)
-		return fmt.Sprintf("OpenFor(%v,%v)", first, first*pick[time.Duration](d, 1, 2, 5, 100))
+		return fmt.Sprintf("OpenFor(%v,%v)", first, pick(d, first, 2*first, 5*first, 100*first))
 	case 14:
 		return pick(d, "Growth(1)", "Growth(1.5)", "Growth(1e300)", "Jitter(0)", "Jitter(0.5)", "Jitter(0.99)")
 	case 15:

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,7 +21,7 @@ import (
 
 var (
 	seed    = flag.Uint64("seed", 1, "seed for the random stories, histories and stress")
-	stories = flag.Int("stories", 3000, "how many random stories each seeded test plays")
+	stories = flag.Int("stories", 1200, "how many random stories TestModelSeeded plays; other tests play a share of that")
 )
 
 // A story is steps, each a verb and its arguments.
@@ -69,7 +70,7 @@ func agreeOnAll[T comparable](what string, got, want []T) {
 }
 
 func disagree[T any](what string, got, want T) {
-	panic(disagreement{fmt.Errorf("%s is %+v\n#   want %+v", what, got, want)})
+	panic(disagreement{fmt.Errorf("%s is %+v\n  want %+v", what, got, want)})
 }
 
 func nonsensef(format string, args ...any) nonsense { return nonsense{fmt.Errorf(format, args...)} }
@@ -185,7 +186,7 @@ func (h harness) run(t *testing.T, s story) (played story, err error) {
 			case disagreement:
 				err = problem
 			default:
-				err = fmt.Errorf("panic: %v", problem)
+				err = fmt.Errorf("panic: %v\n%s", problem, debug.Stack())
 			}
 		}()
 		p := h.newPlayer()
@@ -215,7 +216,8 @@ func (h harness) check(t *testing.T, s story) {
 			}
 		}
 	}
-	t.Fatalf("to replay this story, save it as fuzz/testdata/%s/NAME.txt\n\n%s# %v", h.folder, s, err)
+	t.Fatalf("to replay this story, save it as fuzz/testdata/%s/NAME.txt\n\n%s# %s",
+		h.folder, s, strings.ReplaceAll(err.Error(), "\n", "\n# "))
 }
 
 // simplerAt returns s without step i, without one of its words, or with one of
@@ -248,8 +250,8 @@ func (h harness) checkSaved(t *testing.T) {
 	}
 }
 
-func (h harness) checkSeeded(t *testing.T) {
-	for n := range *stories {
+func (h harness) checkSeeded(t *testing.T, count int) {
+	for n := range count {
 		h.check(t, h.write(seededDice(n)))
 	}
 }

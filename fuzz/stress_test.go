@@ -88,9 +88,7 @@ func sliding(h *heat) {
 	}
 	h.open(window, cb.FailureRate(1), cb.MinCalls(2*workers), cb.Streak(0, 0))
 	h.race(func(w *worker, i int) { w.call(failIf(i%50 == 49)) }, func() {
-		s := h.breaker.Stats()
-		assert.LessOrEqual(h, s.Window.Successes, uint64(callsPerRace))
-		assert.LessOrEqual(h, s.Window.Failures, s.Total.Failures)
+		h.checkPossible("Stats", h.breaker.Stats().Window)
 	})
 	assert.Empty(h, h.events)
 	if byCount {
@@ -146,10 +144,19 @@ func waitHolds(h *heat) {
 }
 
 func everything(h *heat) {
-	h.open(cb.TimeWindow(4*ms, 4), cb.MinCalls(5), cb.OpenFor(20*time.Microsecond, ms), cb.ProbeLease(100*time.Microsecond))
+	opts := []cb.Option{cb.TimeWindow(4*ms, 4), cb.MinCalls(5), cb.OpenFor(20*time.Microsecond, ms), cb.ProbeLease(100 * time.Microsecond)}
+	if h.dice.IntN(2) == 0 {
+		opts = append(opts, cb.Arbiter(func(v cb.Verdict) {
+			h.checkPossible("a verdict", v.Window)
+			if rand.IntN(2) == 0 {
+				v.Trip()
+			}
+		}))
+	}
+	h.open(opts...)
 	b := h.breaker
 	b.Watch(func(e cb.Event) {
-		if b.Stats(); e.To == cb.Open && rand.IntN(8) == 0 {
+		if h.checkPossible("Stats", b.Stats().Window); e.To == cb.Open && rand.IntN(8) == 0 {
 			b.Reset()
 		}
 	})
@@ -162,7 +169,7 @@ func everything(h *heat) {
 		func(*worker) { b.Trip() },
 		func(*worker) { b.TripFor(100 * time.Microsecond) },
 		func(*worker) { b.Reset() },
-		func(*worker) { b.Buckets() },
+		func(*worker) { h.checkPossible("Buckets", b.Buckets()...) },
 		func(*worker) { b.Watch(func(cb.Event) {})() },
 		func(*worker) { b.SetMode(cb.Auto) },
 		func(w *worker) { b.SetMode(cb.Mode(w.dice.IntN(4))) },

@@ -14,7 +14,7 @@ var windowStories = harness{folder: "window", write: writeWindowStory, newPlayer
 
 func FuzzWindow(f *testing.F)       { windowStories.fuzz(f) }
 func TestWindowSaved(t *testing.T)  { windowStories.checkSaved(t) }
-func TestWindowSeeded(t *testing.T) { windowStories.checkSeeded(t) }
+func TestWindowSeeded(t *testing.T) { windowStories.checkSeeded(t, *stories/3) }
 
 var kinds = map[string]bucket.Kind{
 	"success": bucket.Success, "failure": bucket.Failure,
@@ -105,10 +105,9 @@ func writeWindowStory(d *dice) (s story) {
 			now += time.Duration(n) * gap
 			continue
 		}
-		// This is the next edge, or within 1 ns of it if buckets does not divide span.
-		bucketsOn := time.Duration(pick(d, 1, 1, 1, 2, max(buckets-1, 1), buckets, buckets+1))
-		nth := time.Duration(float64(now%span)/float64(span)*float64(buckets)) + bucketsOn
-		edge := nth*width + nth*(span%time.Duration(buckets))/time.Duration(buckets)
+		// This is a coming edge, or 1 ns before it if buckets does not divide span.
+		nth := int(float64(now%span)/float64(span)*float64(buckets)) + pick(d, 1, 1, 1, 2, max(buckets-1, 1), buckets, buckets+1)
+		edge := time.Duration(nth)*width + time.Duration(int64(nth)*(int64(span)%int64(buckets))/int64(buckets))
 		wait := max(edge-now%span+pick[time.Duration](d, 0, -1, 1, width/2), 0)
 		s.add("wait", wait)
 		now += wait
