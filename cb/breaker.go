@@ -31,15 +31,19 @@ func New(name string, opts ...Option) (*Breaker, error) {
 }
 
 // New returns a closed breaker with t's settings.
-func (t Template) New(name string) *Breaker {
+func (t Template) New(name string) *Breaker { return t.NewIn(name, Auto) }
+
+// NewIn is New for a breaker that starts in the given mode, with no event.
+func (t Template) NewIn(name string, m Mode) *Breaker {
 	t = t.orDefault()
 	b := &Breaker{name: name, hooks: t.hooks}
-	if t.hooks.listeners != nil {
-		b.events().listeners.Store(t.hooks.listeners)
-	}
 	first := terms{b: b, rules: t.rules, classify: t.classify, bucket: b.counter.Bucket()}
 	first.close(b.now())
 	b.period.Store(first.period())
+	b.SetMode(m)
+	if t.hooks.listeners != nil {
+		b.events().listeners.Store(t.hooks.listeners)
+	}
 	return b
 }
 

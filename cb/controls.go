@@ -15,7 +15,7 @@ func (b *Breaker) Trip() { b.TripBecause(ReasonManual) }
 func (b *Breaker) TripBecause(reason Reason) bool {
 	for {
 		p := b.current()
-		if p.state == Open || p.mode.overrides() {
+		if !p.trippable() {
 			return false
 		}
 		if p.trip(p.causeNow(reason)) {

@@ -43,10 +43,12 @@ func (p *period) waiting() bool { return p.state == Open && p.mode != ForcedOpen
 
 // decide acts on a rule that is met.
 func (p *period) decide(c cause) {
-	if arbiter := p.b.hooks.arbiter; arbiter != nil {
-		arbiter(Verdict{Breaker: p.b, From: p.state, Reason: c.reason, Window: c.window, period: p, cause: c})
-	} else {
+	switch arbiter := p.b.hooks.arbiter; {
+	case arbiter == nil:
 		p.trip(c)
+	case p.b.period.Load() == p:
+		// p lasted while the window was read, so the counts are its own.
+		arbiter(p.verdictOn(c))
 	}
 }
 

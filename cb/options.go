@@ -73,7 +73,7 @@ func SlowCalls(over time.Duration, rate float64) Option {
 
 // Stall sees a hang before any call times out. Once 8 calls have started with
 // none finishing, it trips the breaker if that goes on for over while calls keep
-// starting. A pause of over with no new call starts the count again, so permits
+// starting. A pause of over in that time starts the count again, so permits
 // lost on an idle breaker never trip it. Set it well above the longest time
 // that a healthy dependency goes without answering anyone. It is off by default
 // and with 0.
@@ -154,6 +154,12 @@ func WithConfig(c Config) Option {
 			d.window = noWindow
 		}
 	}
+}
+
+// WithTemplate sets all of t's settings that Reconfigure can change.
+func WithTemplate(t Template) Option {
+	t = t.orDefault()
+	return func(d *draft) { d.rules, d.classify = *t.rules, t.classify }
 }
 
 // OnTransition adds a listener. Events come after the transition, in order and

@@ -5,6 +5,7 @@ import (
 	"hash/maphash"
 	"math/rand/v2"
 	"sync/atomic"
+	"time"
 
 	"github.com/quickbreak-go/quickbreak/internal/clock"
 )
@@ -49,6 +50,18 @@ func (t Template) Reconfigure(opts ...Option) (Template, error) { return t.apply
 
 // Config returns the settings that t gives a breaker.
 func (t Template) Config() Config { return t.orDefault().rules.Config }
+
+// Clock returns the clock that t's breakers follow, or nil for the system's.
+func (t Template) Clock() func() time.Time {
+	c := t.orDefault().hooks.clock
+	if c == nil {
+		return nil
+	}
+	return func() time.Time { return c.Date(c.Now()) }
+}
+
+// Draw returns the next number in [0, 1) from the source that t's breakers use.
+func (t Template) Draw() float64 { return t.orDefault().hooks.draw() }
 
 func (t Template) apply(opts []Option, forNew bool) (Template, error) {
 	t = t.orDefault()

@@ -19,18 +19,24 @@ func (p *period) judge(r *result) {
 		if current == p || current == nil {
 			return
 		}
+		if current.bucket != p.bucket {
+			// Its number in the old window means nothing in the new.
+			r.nth = 0
+		}
 		p = current
 	}
 }
 
 func (p *period) verdict(r *result) (Reason, Counts) {
-	rules := p.rules
-	switch {
-	case r.retryAfter > 0 && rules.HonorRetryAfter > 0:
-		return ReasonRetryAfter, p.window(r.time(p.b))
-	case rules.Streak > 0 && r.streak >= uint64(rules.Streak) && r.streakAge >= rules.StreakOver:
-		return ReasonStreak, p.window(r.time(p.b))
-	case rules.window == noWindow || p.granted(r):
+	windowed := p.slider != nil || p.count != nil
+	if reason := p.rules.metBy(r); reason != "" {
+		if windowed {
+			// Should an arbiter decline, no verdict on the window has seen r.
+			p.grant.set(nil, 0)
+		}
+		return reason, p.window(r.time(p.b))
+	}
+	if !windowed || p.granted(r) {
 		return "", Counts{}
 	}
 	if r.err != nil && r.kind.Failed() {
@@ -114,6 +120,17 @@ func (p *period) judgeCountWindow(r *result) (Reason, Counts) {
 		p.grant.set(ring.Still(), lastSafe)
 		return "", Counts{}
 	}
+}
+
+// metBy returns the rule that an outcome meets whatever the window holds.
+func (r *rules) metBy(outcome *result) Reason {
+	switch {
+	case outcome.retryAfter > 0 && r.HonorRetryAfter > 0:
+		return ReasonRetryAfter
+	case r.Streak > 0 && outcome.streak >= uint64(r.Streak) && outcome.streakAge >= r.StreakOver:
+		return ReasonStreak
+	}
+	return ""
 }
 
 // met returns the rule that the window's failures or slow calls meet, as a
