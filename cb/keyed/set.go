@@ -1,65 +1,275 @@
-// Package keyed keeps a breaker per host, shard or method.
 package keyed
 
 import (
+	"container/list"
 	"fmt"
 	"iter"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/puzpuzpuz/xsync/v4"
 
 	"github.com/quickbreak-go/quickbreak/cb"
+	"github.com/quickbreak-go/quickbreak/internal/clock"
 )
 
-// Option is one setting of a set.
-type Option func(*draft)
-
-type draft struct {
-	limit int
-	each  []cb.Option
-}
-
-// Limit is the most breakers that the set holds, 10,000 by default.
-func Limit(n int) Option { return func(d *draft) { d.limit = n } }
-
-// Each applies options to every key's breaker.
-func Each(opts ...cb.Option) Option { return func(d *draft) { d.each = append(d.each, opts...) } }
-
-// Set makes a breaker for each key on demand.
+// Set makes a breaker for each key on demand, and holds a bounded number of
+// them. Make one with New. It has no goroutine and no Close.
 type Set[K comparable] struct {
+	byKey    *xsync.Map[K, *member[K]]
+	byText   *xsync.Map[string, *member[K]]
 	name     string
-	template cb.Template
-	members  *xsync.Map[K, *cb.Breaker]
+	clock    *clock.Clock
+	settings atomic.Pointer[settings[K]]
+	mode     atomic.Uint32
+	// strange is the one member for all keys that hold a NaN, which a map could
+	// neither find nor delete.
+	strange   atomic.Pointer[member[K]]
+	listeners atomic.Pointer[[]*func(cb.Event)]
+	// reconfiguring lets one Reconfigure finish before the next starts.
+	reconfiguring sync.Mutex
+
+	// mu guards who is a member: the fields below, and every write to the fields
+	// above. A listener may call the set, so nothing that can deliver an event,
+	// Breaker.Stats included, is called while it is held.
+	mu      sync.Mutex
+	members []*member[K]
+	// namesakes counts the keys whose text was taken.
+	namesakes uint64
+	evictor
+	sweeper
+	departed
 }
 
-// New returns an empty set.
+// A member is a key and its breaker.
+type member[K comparable] struct {
+	breaker *cb.Breaker
+	marks   atomic.Uint32
+	gone    atomic.Bool
+	key     K
+	// text is the key's, without what makes a namesake's name unique.
+	text string
+
+	// The set's mu guards the rest. index is the place in members, and place that
+	// in the queue for rank.
+	index int
+	place *list.Element
+	rank  rank
+	// calls is how many the breaker had counted when it was last found active.
+	calls    uint64
+	activeAt time.Duration
+}
+
+// Get sets both marks. Eviction and the sweep for idle keys each clear their own,
+// so a busy key's member is seldom written.
+const (
+	usedSinceQueued = 1 << iota
+	usedSinceSwept
+	used = usedSinceQueued | usedSinceSwept
+)
+
+// New returns an empty set, or an error that wraps a *cb.SettingError.
 func New[K comparable](name string, opts ...Option) (*Set[K], error) {
-	var d draft
-	for _, opt := range opts {
-		opt(&d)
-	}
-	t, err := cb.Template{}.With(d.each...)
+	return newSet[K](name, &setKind, opts)
+}
+
+func newSet[K comparable](name string, k *kind, opts []Option, last ...cb.Option) (*Set[K], error) {
+	first, err := newSettings[K](k, opts, last...)
 	if err != nil {
-		return nil, fmt.Errorf("keyed: set %q: %w", name, err)
+		return nil, k.named(name, err)
 	}
-	return &Set[K]{name: name, template: t, members: xsync.NewMap[K, *cb.Breaker]()}, nil
+	s := &Set[K]{
+		name:   name,
+		byKey:  xsync.NewMap[K, *member[K]](),
+		byText: xsync.NewMap[string, *member[K]](),
+		clock:  clock.New(first.each.Clock()),
+	}
+	s.settings.Store(first)
+	return s, nil
+}
+
+func (k *kind) named(name string, err error) error {
+	return fmt.Errorf("keyed: %s %q: %w", k.noun, name, err)
 }
 
 // Name returns the name that the set was given.
 func (s *Set[K]) Name() string { return s.name }
 
-// Len returns how many breakers the set holds.
-func (s *Set[K]) Len() int { return s.members.Size() }
-
-// Get returns key's breaker, making it if need be.
+// Get returns key's breaker, making it if need be; racing callers get the same
+// one. For a known key it takes no lock and does not allocate.
+//
+// Call Get for each call. A breaker that has left the set still works, but the
+// set's controls and listeners no longer reach it.
 func (s *Set[K]) Get(key K) *cb.Breaker {
-	b, _ := s.members.LoadOrCompute(key, func() (*cb.Breaker, bool) {
-		return s.template.New(fmt.Sprintf("%s/%v", s.name, key)), false
-	})
-	return b
+	m, ok := s.byKey.Load(key)
+	if !ok {
+		return s.admit(key).breaker
+	}
+	if m.marks.Load() != used {
+		m.marks.Store(used)
+	}
+	return m.breaker
 }
 
-// Lookup returns key's breaker if it has one.
-func (s *Set[K]) Lookup(key K) (*cb.Breaker, bool) { return s.members.Load(key) }
+// Lookup returns key's breaker if it has one. That does not count as a use.
+func (s *Set[K]) Lookup(key K) (*cb.Breaker, bool) { return s.find(key).handle() }
 
-// All yields the keys and their breakers, in no particular order.
-func (s *Set[K]) All() iter.Seq2[K, *cb.Breaker] { return s.members.Range }
+// Find is Lookup by what follows "set/" in the breaker's name.
+func (s *Set[K]) Find(text string) (*cb.Breaker, bool) {
+	m, _ := s.byText.Load(text)
+	return m.handle()
+}
+
+// GetText is Find, but makes a missing breaker if text is that of a key: a
+// string, a number, or a type with UnmarshalText.
+func (s *Set[K]) GetText(text string) (*cb.Breaker, bool) {
+	if b, ok := s.Find(text); ok {
+		return b, true
+	}
+	if key, ok := parse[K](text); ok {
+		return s.Get(key), true
+	}
+	return nil, false
+}
+
+func (m *member[K]) handle() (*cb.Breaker, bool) {
+	if m == nil {
+		return nil, false
+	}
+	return m.breaker, true
+}
+
+func isStrange[K comparable](key K) bool { return key != key } //nolint:staticcheck,gocritic // true of NaN
+
+func (s *Set[K]) find(key K) *member[K] {
+	if isStrange(key) {
+		return s.strange.Load()
+	}
+	m, _ := s.byKey.Load(key)
+	return m
+}
+
+// admit is Get for a key that the map does not have.
+func (s *Set[K]) admit(key K) *member[K] {
+	text, now := Text(key), s.clock.Now()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.sweepIfOverdue(now)
+	s.earnReviews()
+	for {
+		if m := s.find(key); m != nil {
+			m.marks.Store(used)
+			return m
+		}
+		if !s.holds(0) {
+			return s.add(key, text, now)
+		}
+		s.evictStep(now, 0)
+	}
+}
+
+func (s *Set[K]) add(key K, text string, now time.Duration) *member[K] {
+	name := s.name + "/" + text
+	for s.taken(name) {
+		s.namesakes++
+		name = s.name + "/" + text + "#" + strconv.FormatUint(s.namesakes+1, 10)
+	}
+	m := &member[K]{key: key, text: s.textIn(name)[:len(text)], index: len(s.members), activeAt: now}
+	if own, ok := any(&m.key).(*string); ok && *own == text {
+		// The caller's string may be part of a far longer one.
+		*own = m.text
+	}
+	m.breaker = s.settings.Load().template(key, text).NewIn(name, s.Mode())
+	if s.listeners.Load() != nil {
+		s.relay(m)
+	}
+	s.members = append(s.members, m)
+	m.place = s.queues[clean].PushBack(m)
+	s.byText.Store(s.textIn(name), m)
+	if isStrange(key) {
+		s.strange.Store(m)
+	} else {
+		s.byKey.Store(m.key, m)
+	}
+	s.scheduleSweep(now)
+	return m
+}
+
+func (s *Set[K]) textIn(name string) string { return name[len(s.name)+1:] }
+
+func (s *Set[K]) taken(name string) bool {
+	_, taken := s.byText.Load(s.textIn(name))
+	return taken
+}
+
+// Remove drops key's breaker, and reports whether there was one. Its counts stay
+// in the set's totals, and the key's override stays for its next breaker.
+func (s *Set[K]) Remove(key K) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	m := s.find(key)
+	if m != nil {
+		s.drop(m)
+	}
+	return m != nil
+}
+
+func (s *Set[K]) drop(m *member[K]) {
+	m.gone.Store(true)
+	if isStrange(m.key) {
+		s.strange.Store(nil)
+	} else {
+		s.byKey.Delete(m.key)
+	}
+	s.byText.Delete(s.textIn(m.breaker.Name()))
+	s.queues[m.rank].Remove(m.place)
+
+	end := len(s.members) - 1
+	s.members[m.index], s.members[end].index = s.members[end], m.index
+	s.members[end] = nil
+	s.members = s.members[:end]
+	if end < cap(s.members)/4 {
+		s.members = append(make([]*member[K], 0, 2*end), s.members...)
+	}
+	s.depart(m.breaker)
+}
+
+// Len returns how many breakers the set holds, which is never more than Limit.
+func (s *Set[K]) Len() (n int) {
+	s.read(func() { n = len(s.members) })
+	return n
+}
+
+// read calls look with mu held, once idle keys have been dropped.
+func (s *Set[K]) read(look func()) {
+	now := s.clock.Now()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.sweepIfOverdue(now)
+	look()
+}
+
+// All yields the keys and their breakers, in no particular order. It yields those
+// that the set held at the start, less any that have left since, so no name comes
+// twice. The loop may call the set.
+func (s *Set[K]) All() iter.Seq2[K, *cb.Breaker] {
+	return func(yield func(K, *cb.Breaker) bool) {
+		var members []*member[K]
+		s.read(func() { members = slices.Clone(s.members) })
+		for _, m := range members {
+			if !m.gone.Load() && !yield(m.key, m.breaker) {
+				return
+			}
+		}
+	}
+}
+
+// Breakers is All without the keys.
+func (s *Set[K]) Breakers() iter.Seq[*cb.Breaker] {
+	return func(yield func(*cb.Breaker) bool) {
+		s.All()(func(_ K, b *cb.Breaker) bool { return yield(b) })
+	}
+}
