@@ -6,10 +6,6 @@ import (
 	"github.com/quickbreak-go/quickbreak/bench/harness"
 )
 
-func BenchmarkFloor(b *testing.B) {
-	harness.Benchmark(b, []harness.Case{{Name: "case=uncontended"}}, harness.Floors())
-}
-
 func BenchmarkCore(b *testing.B)     { harness.Benchmark(b, harness.Core(), harness.Builtin()) }
 func BenchmarkSettings(b *testing.B) { harness.Benchmark(b, harness.Settings(), harness.Builtin()) }
 func BenchmarkMethods(b *testing.B)  { harness.Benchmark(b, harness.Methods(), harness.Builtin()) }
@@ -23,4 +19,8 @@ func BenchmarkTraffic(b *testing.B) {
 
 func BenchmarkTail(b *testing.B) {
 	harness.BenchmarkTail(b, harness.Loads(), append(harness.Builtin(), harness.None))
+}
+
+func BenchmarkFloor(b *testing.B) {
+	harness.Benchmark(b, []harness.Case{harness.Uncontended}, harness.Floors())
 }

@@ -9,6 +9,9 @@ import (
 // belongs to the load or the timer.
 var None = reference("none", func(int, int) int { return 0 })
 
+// Uncontended is the case in which to run the Floors.
+var Uncontended = Case{Name: "case=uncontended"}
+
 // Floors returns the costs that a call is made of: one uncontended atomic add,
 // and one reading of the monotonic clock.
 func Floors() []Impl {
