@@ -46,6 +46,10 @@ func TestProtection(t *testing.T) {
 				assert.Zero(t, ours.Refused)
 			}
 			if *fullProtection {
+				// Nothing is asserted of the rest, and a busy run takes a peer half a second.
+				if arena.scenario.Rate >= 1000 {
+					arena.seeds = 10
+				}
 				arena.run(stockPeers...)
 				arena.run(tunedGobreaker("gobreaker, tuned, open 1 s", time.Second), always(sim.Unprotected()))
 			}
@@ -54,13 +58,14 @@ func TestProtection(t *testing.T) {
 }
 
 func TestProtectionFromAHang(t *testing.T) {
-	arena := newArena(t, "hang", 10)
+	arena := newArena(t, "hang", 15)
 	// At its defaults failsafe-go opens for a minute on any one failure. It misses
 	// the hang by being open already, and serves almost nothing.
 	all := slices.DeleteFunc(arena.run(slices.Concat(stockPeers, tunedPeers)...), func(s sim.Summary) bool { return s.Served < s.Requests/10 })
 	require.Len(t, all, len(stockPeers)+len(tunedPeers)-1)
 	for _, ours := range arena.run(
 		always(sim.Breaker("Stall(100ms), Probes(1)", cb.Stall(100*time.Millisecond), cb.Probes(1))),
+		always(cb.Must(sim.ParseCandidate("Bulkhead(10), Probes(1)"))),
 	) {
 		assert.LessOrEqual(t, ours.Doomed, least(all, func(s sim.Summary) float64 { return s.Doomed })/5, ours.Candidate)
 		assert.LessOrEqual(t, ours.PeakInFlight, least(all, func(s sim.Summary) float64 { return s.PeakInFlight })/5, ours.Candidate)

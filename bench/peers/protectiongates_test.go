@@ -1,7 +1,6 @@
 package peers
 
 import (
-	"errors"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -60,78 +59,90 @@ func tunedGobreaker(name string, wait time.Duration) contender {
 
 func always(c sim.Candidate) contender { return func(*testing.T) sim.Candidate { return c } }
 
-// A bubbleClock drags the bubble's time along behind a run's, for peers that read
-// the time package. It lags by under a millisecond, which spares a busy run most
-// of its sleeps.
-type bubbleClock struct {
-	env *sim.Env
+// A follower drags the bubble's time along behind a run's, for peers that read the
+// time package. It lags by under a millisecond, which spares a busy run most of its
+// sleeps. It also keeps the peer's state, to tell which calls are probes.
+type follower struct {
+	env sim.Env
 	// start is the bubble's time when the run began, the same for all its gates.
 	start   time.Time
 	checked time.Duration
+	state   cb.State
 }
 
-func follow(env *sim.Env) bubbleClock { return bubbleClock{env: env, start: time.Now()} }
+func follow(env sim.Env) *follower { return &follower{env: env, start: time.Now()} }
 
-func (c *bubbleClock) catchUp() {
+func (c *follower) catchUp() {
 	if now := c.env.Elapsed(); now-c.checked >= time.Millisecond {
 		time.Sleep(now - time.Since(c.start))
 		c.checked = now
 	}
 }
 
-var errSimulated = errors.New("simulated failure")
+func (c *follower) transition(to cb.State) {
+	c.state = to
+	c.env.Transition(to)
+}
+
+func (c *follower) admission(admitted bool) sim.Admission {
+	switch {
+	case !admitted:
+		return sim.Refuse
+	case c.state == cb.HalfOpen:
+		return sim.Probe
+	}
+	return sim.Admit
+}
 
 type gobreakerGate struct {
-	bubbleClock
+	*follower
 	breaker *gobreaker.TwoStepCircuitBreaker[struct{}]
 }
 
 func simulatedGobreaker(name string, settings gobreaker.Settings) contender {
 	states := map[gobreaker.State]cb.State{gobreaker.StateClosed: cb.Closed, gobreaker.StateOpen: cb.Open, gobreaker.StateHalfOpen: cb.HalfOpen}
-	return always(sim.NewCandidate(name, func(env *sim.Env) (sim.Gate[func(error)], error) {
-		settings.OnStateChange = func(_ string, _, to gobreaker.State) { env.Report(states[to]) }
-		return &gobreakerGate{follow(env), gobreaker.NewTwoStepCircuitBreaker[struct{}](settings)}, nil
+	return always(sim.NewCandidate(name, func(env sim.Env) (sim.Gate[func(error)], error) {
+		f := follow(env)
+		settings.OnStateChange = func(_ string, _, to gobreaker.State) { f.transition(states[to]) }
+		return &gobreakerGate{f, gobreaker.NewTwoStepCircuitBreaker[struct{}](settings)}, nil
 	}))
 }
 
-func (g *gobreakerGate) Allow(done *func(error)) bool {
+func (g *gobreakerGate) Allow(done *func(error), _ int) sim.Admission {
 	g.catchUp()
 	var err error
 	*done, err = g.breaker.Allow()
-	return err == nil
+	return g.admission(err == nil)
 }
 
-func (g *gobreakerGate) Done(done *func(error), outcome cb.Outcome) {
+func (g *gobreakerGate) Done(done *func(error), err error) {
 	g.catchUp()
-	if outcome == cb.Failure {
-		(*done)(errSimulated)
-	} else {
-		(*done)(nil)
-	}
+	(*done)(err)
 }
 
 type failsafeGate struct {
-	bubbleClock
+	*follower
 	breaker failsafe.CircuitBreaker[struct{}]
 }
 
 func simulatedFailsafe(name string, configure func(failsafe.Builder[struct{}])) contender {
 	states := map[failsafe.State]cb.State{failsafe.ClosedState: cb.Closed, failsafe.OpenState: cb.Open, failsafe.HalfOpenState: cb.HalfOpen}
-	return always(sim.NewCandidate(name, func(env *sim.Env) (sim.Gate[struct{}], error) {
-		builder := failsafe.NewBuilder[struct{}]().OnStateChanged(func(e failsafe.StateChangedEvent) { env.Report(states[e.NewState]) })
+	return always(sim.NewCandidate(name, func(env sim.Env) (sim.Gate[struct{}], error) {
+		f := follow(env)
+		builder := failsafe.NewBuilder[struct{}]().OnStateChanged(func(e failsafe.StateChangedEvent) { f.transition(states[e.NewState]) })
 		configure(builder)
-		return &failsafeGate{follow(env), builder.Build()}, nil
+		return &failsafeGate{f, builder.Build()}, nil
 	}))
 }
 
-func (g *failsafeGate) Allow(*struct{}) bool {
+func (g *failsafeGate) Allow(*struct{}, int) sim.Admission {
 	g.catchUp()
-	return g.breaker.TryAcquirePermit()
+	return g.admission(g.breaker.TryAcquirePermit())
 }
 
-func (g *failsafeGate) Done(_ *struct{}, outcome cb.Outcome) {
+func (g *failsafeGate) Done(_ *struct{}, err error) {
 	g.catchUp()
-	if outcome == cb.Failure {
+	if err != nil {
 		g.breaker.RecordFailure()
 	} else {
 		g.breaker.RecordSuccess()
@@ -139,7 +150,7 @@ func (g *failsafeGate) Done(_ *struct{}, outcome cb.Outcome) {
 }
 
 type bytedanceGate struct {
-	bubbleClock
+	*follower
 	panel bytedance.Panel
 	key   string
 	// changes brings transitions from the goroutines that announce them.
@@ -163,7 +174,7 @@ func simulatedBytedance(name string, options bytedance.Options) contender {
 		require.NoError(t, err)
 		t.Cleanup(panel.Close)
 		keys := 0
-		return sim.NewCandidate(name, func(env *sim.Env) (sim.Gate[struct{}], error) {
+		return sim.NewCandidate(name, func(env sim.Env) (sim.Gate[struct{}], error) {
 			keys++
 			g := &bytedanceGate{follow(env), panel, strconv.Itoa(keys), make(chan cb.State, 16)}
 			gates.Store(g.key, g)
@@ -172,17 +183,17 @@ func simulatedBytedance(name string, options bytedance.Options) contender {
 	}
 }
 
-func (g *bytedanceGate) Allow(*struct{}) bool {
+func (g *bytedanceGate) Allow(*struct{}, int) sim.Admission {
 	g.catchUp()
 	for len(g.changes) > 0 {
-		g.env.Report(<-g.changes)
+		g.transition(<-g.changes)
 	}
-	return g.panel.IsAllowed(g.key)
+	return g.admission(g.panel.IsAllowed(g.key))
 }
 
-func (g *bytedanceGate) Done(_ *struct{}, outcome cb.Outcome) {
+func (g *bytedanceGate) Done(_ *struct{}, err error) {
 	g.catchUp()
-	if outcome == cb.Failure {
+	if err != nil {
 		g.panel.Fail(g.key)
 	} else {
 		g.panel.Succeed(g.key)

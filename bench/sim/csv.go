@@ -120,7 +120,7 @@ func findTable(sample string, format CSVFormat) (*table, error) {
 	offset, skipped, mostFound := 0, 0, -1
 	for line := range strings.Lines(sample) {
 		for _, delimiter := range ",;\t|" {
-			t := &table{delimiter: delimiter, offset: offset + len(line), skipped: skipped + 1, numbers: numbers{format.Decimal}}
+			t := &table{delimiter: delimiter, offset: offset + len(line), skipped: skipped + 1, numbers: numbers{format.Decimal, delimiter == ';'}}
 			t.times.order = format.Dates
 			t.header, _ = t.reader(strings.NewReader(strings.TrimLeft(line, "# "))).Read()
 			var found int

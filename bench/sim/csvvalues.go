@@ -20,8 +20,15 @@ var unitNames = map[string]time.Duration{
 	"s": time.Second, "sec": time.Second, "secs": time.Second, "seconds": time.Second,
 }
 
-// numbers reads a file's numbers. decimal is '.', ',' or 0 while that is unknown.
-type numbers struct{ decimal rune }
+const day = 24 * time.Hour
+
+// numbers reads a file's numbers.
+type numbers struct {
+	// decimal is '.', ',' or 0 while that is unknown.
+	decimal rune
+	// doubtPoint is for files with semicolons, which come from where 1.234 is a thousand and more.
+	doubtPoint bool
+}
 
 var (
 	quantity = regexp.MustCompile(`^\+?([\d.,][\d.,'’\p{Zs}]*?(?:[eE][-+]?\d+)?)\p{Zs}*(\pL*)$`)
@@ -47,7 +54,7 @@ func (n *numbers) learn(text string) {
 
 // read returns a number and any unit after it. ok is false if text is no such thing.
 func (n numbers) read(text string) (value float64, unit time.Duration, ok bool, err error) {
-	if strings.Trim(text, digits+".") == "" && n.decimal != ',' {
+	if strings.Trim(text, digits+".") == "" && (n.decimal == '.' || n.decimal == 0 && !n.doubtPoint) {
 		if value, err := strconv.ParseFloat(text, 64); err == nil {
 			return value, 0, true, nil
 		}
@@ -62,8 +69,8 @@ func (n numbers) read(text string) (value float64, unit time.Duration, ok bool, 
 	if unit = unitNames[strings.ToLower(parts[2])]; unit == 0 && parts[2] != "" {
 		return 0, 0, false, nil
 	}
-	if n.decimal == 0 && eitherWay.MatchString(parts[1]) && strings.Contains(parts[1], ",") {
-		return 0, 0, true, fmt.Errorf("the comma in %q could part thousands or decimals; say which with --decimal", text)
+	if n.decimal == 0 && eitherWay.MatchString(parts[1]) && (n.doubtPoint || strings.Contains(parts[1], ",")) {
+		return 0, 0, true, fmt.Errorf("the mark in %q could part thousands or decimals; say which with --decimal", text)
 	}
 	if n.learn(text); n.decimal == 0 {
 		n.decimal = '.'
@@ -206,7 +213,7 @@ func numericTime(text string, value float64, unit time.Duration) (time.Time, err
 	}
 	if unit == 0 {
 		if value < earliestUnix {
-			return time.Time{}, fmt.Errorf("the time %q has no unit; give it in the heading, as in time_ms, or with --time-unit", text)
+			return time.Time{}, fmt.Errorf("the time %q has no unit; give it in the heading, as in time_ms, or with --time-unit (days for a spreadsheet's dates)", text)
 		}
 		for unit = time.Second; unit > 1 && value*unit.Seconds() >= 1000*earliestUnix; {
 			unit /= 1000
@@ -216,6 +223,10 @@ func numericTime(text string, value float64, unit time.Duration) (time.Time, err
 	micros := math.Round(value * (float64(unit) / 1e3))
 	if micros > 1e18 {
 		return time.Time{}, fmt.Errorf("the time %.80q is out of range", text)
+	}
+	if unit == day {
+		// A spreadsheet keeps milliseconds, and the digits beyond are rounding.
+		return time.UnixMicro(int64(micros)).Round(time.Millisecond), nil
 	}
 	return time.UnixMicro(int64(micros)), nil
 }
@@ -227,13 +238,13 @@ func (t *times) yearFirst(text string) (string, error) {
 	if parts == nil {
 		return text, nil
 	}
-	day, month, year := parts[1], parts[3], parts[4]
+	date, month, year := parts[1], parts[3], parts[4]
 	if t.onlyDate == "" {
 		t.learn(text)
 	}
 	switch {
 	case t.order == MonthFirst:
-		day, month = month, day
+		date, month = month, date
 	case t.order == DayFirst:
 	case t.onlyDate == "" || t.onlyDate == parts[0]:
 		t.onlyDate = parts[0]
@@ -243,5 +254,5 @@ func (t *times) yearFirst(text string) (string, error) {
 	if len(year) == 2 {
 		year = "20" + year
 	}
-	return fmt.Sprintf("%s-%02s-%02s %s", year, month, day, text[len(parts[0]):]), nil
+	return fmt.Sprintf("%s-%02s-%02s %s", year, month, date, text[len(parts[0]):]), nil
 }

@@ -28,12 +28,21 @@ type loop[P any] struct {
 type call[P any] struct {
 	permit P
 	request
-	gate     int32
+	// attempts counts the caller's own, and not the gate's.
 	attempts int32
+	awaits   awaited
 	outcome  cb.Outcome
-	// pausing means that the slot's event is the next attempt, and not an answer.
-	pausing bool
+	timedOut bool
 }
+
+// awaited is what a call's event will be.
+type awaited uint8
+
+const (
+	itsAnswer awaited = iota
+	callersRetry
+	gatesRetry
+)
 
 func (l *loop[P]) play(ctx context.Context) error {
 	var next request
@@ -56,10 +65,7 @@ func (l *loop[P]) play(ctx context.Context) error {
 		}
 		slot := l.vacancy()
 		c := &l.calls[slot]
-		c.request, c.gate, c.attempts = next, next.instance, 0
-		if l.candidate.PerShard {
-			c.gate = next.instance*int32(l.shards) + next.shard
-		}
+		c.request, c.attempts, c.awaits = next, 0, itsAnswer
 		l.attempt(slot)
 	}
 }
@@ -68,7 +74,7 @@ func (l *loop[P]) playUntil(end time.Duration) {
 	for len(l.agenda) > 0 && l.agenda[0].at <= end {
 		e := l.agenda.pop()
 		l.now = e.at
-		if c := &l.calls[e.slot]; c.pausing {
+		if c := &l.calls[e.slot]; c.awaits != itsAnswer {
 			l.world.repeat(l.now, &c.request)
 			l.attempt(e.slot)
 		} else {
@@ -87,41 +93,65 @@ func (l *loop[P]) vacancy() int32 {
 	return int32(len(l.calls) - 1)
 }
 
+// attempt puts the call in a slot to its gate.
 func (l *loop[P]) attempt(slot int32) {
 	c := &l.calls[slot]
 	a := l.world.foresee(l.now, &c.request).within(l.timeout)
-	if !l.gates[c.gate].Allow(&c.permit) {
+	var admission Admission
+	if gate := l.gates[c.instance]; c.awaits == gatesRetry {
+		admission = gate.(retrier[P]).again(&c.permit)
+	} else {
+		c.attempts++
+		admission = gate.Allow(&c.permit, int(c.shard))
+	}
+	if admission == Refuse {
 		l.refuse(a)
 		l.free = append(l.free, slot)
 		return
 	}
 	l.world.send(l.now, &c.request)
-	cut := a.within(l.candidate.Timeout)
+	cut := a.within(l.candidate.timeout)
 	// A call that only the candidate's timeout has failed is the candidate's doing.
-	cut.trouble = cut.trouble || cut.outcome == cb.Failure && a.outcome == cb.Success
-	l.admit(cut, l.envs[c.gate].state)
-	c.attempts++
-	c.outcome, c.pausing = cut.outcome, false
-	l.agenda.push(event{l.now + cut.took, slot})
+	cut.trouble = cut.trouble || cut.timedOut && a.outcome == cb.Success
+	l.admit(cut, admission == Probe)
+	c.outcome, c.timedOut = cut.outcome, cut.timedOut
+	l.await(slot, itsAnswer, cut.took)
 }
 
-// within returns the answer that a caller with a timeout gets. 0 is no timeout.
-func (a answer) within(timeout time.Duration) answer {
-	if timeout > 0 && a.took > timeout {
-		a.took, a.outcome = timeout, cb.Failure
-	}
-	return a
+func (l *loop[P]) await(slot int32, what awaited, after time.Duration) {
+	l.calls[slot].awaits = what
+	l.agenda.push(event{l.now + min(after, maxTime), slot})
 }
 
 func (l *loop[P]) finish(slot int32) {
 	c := &l.calls[slot]
+	gate := l.gates[c.instance]
 	l.land()
-	l.gates[c.gate].Done(&c.permit, c.outcome)
-	if c.outcome != cb.Failure || int(c.attempts) >= l.attempts {
-		l.free = append(l.free, slot)
-		return
+	gate.Done(&c.permit, c.err())
+	if c.outcome == cb.Failure {
+		if r, ok := gate.(retrier[P]); ok {
+			if pause, yes := r.retry(&c.permit); yes {
+				l.await(slot, gatesRetry, pause)
+				return
+			}
+		}
+		if int(c.attempts) < l.attempts {
+			longest := min(math.Ldexp(float64(l.backoff), int(c.attempts-1)), float64(maxTime))
+			l.await(slot, callersRetry, time.Duration(longest*l.backoffRandom.Float64()))
+			return
+		}
 	}
-	longest := min(math.Ldexp(float64(l.backoff), int(c.attempts-1)), float64(maxTime))
-	c.pausing = true
-	l.agenda.push(event{l.now + time.Duration(longest*l.backoffRandom.Float64()), slot})
+	l.free = append(l.free, slot)
+}
+
+func (c *call[P]) err() error {
+	switch {
+	case c.outcome == cb.Success:
+		return nil
+	case c.outcome == cb.Ignored:
+		return context.Canceled
+	case c.timedOut:
+		return context.DeadlineExceeded
+	}
+	return ErrFailed
 }

@@ -11,29 +11,33 @@ import (
 	"time"
 
 	"github.com/quickbreak-go/quickbreak/cb"
+	"github.com/quickbreak-go/quickbreak/cb/guard"
 )
 
-// perShard is the one option that is the simulator's own.
-type perShard struct{}
-
 // optionFuncs are functions whose arguments are all ints, float64s or durations.
+// Each returns a cb.Option, a guard.Option or a Scope.
 var optionFuncs = map[string]any{
 	"FailureRate": cb.FailureRate, "MinCalls": cb.MinCalls, "TimeWindow": cb.TimeWindow, "CountWindow": cb.CountWindow,
 	"Streak": cb.Streak, "Consecutive": cb.Consecutive, "SlowCalls": cb.SlowCalls, "Stall": cb.Stall,
 	"OpenFor": cb.OpenFor, "Growth": cb.Growth, "Jitter": cb.Jitter, "RampUp": cb.RampUp,
 	"Probes": cb.Probes, "ProbeFailures": cb.ProbeFailures, "ProbeLease": cb.ProbeLease,
-	"PerShard": func() perShard { return perShard{} },
+
+	"Timeout": guard.Timeout, "Bulkhead": guard.Bulkhead, "RateLimit": guard.RateLimit,
+	"Retry": guard.Retry, "Attempts": guard.Attempts, "Backoff": guard.Backoff, "MaxRetrying": guard.MaxRetrying,
+	"RetryBudget": guard.RetryBudget, "RetryTokens": guard.RetryTokens,
+	"Throttle": guard.Throttle, "ThrottleAt": guard.ThrottleAt, "Adaptive": guard.Adaptive, "AdaptiveRange": guard.AdaptiveRange,
+
+	"PerShard": func() Scope { return PerShard }, "NoBreaker": func() Scope { return NoBreaker },
 }
 
 var optionCall = regexp.MustCompile(`^(?:\w+\.)?(\w+)\s*(?:\(([^()]*)\))?[\s,]*`)
 
-// ParseCandidate reads options written much as in Go, such as
-// "Stall(100ms), OpenFor(1s, 30s)", and names the candidate after them. PerShard
-// asks for a breaker for each shard.
+// ParseCandidate reads options of cb and guard, written much as in Go, and names the
+// candidate after them: "OpenFor(1s, 30s), Bulkhead(20)". PerShard or NoBreaker
+// among them sets the Scope.
 func ParseCandidate(text string) (Candidate, error) {
 	name := strings.TrimSpace(text)
-	var opts []cb.Option
-	sharded := false
+	var setup Setup
 	for rest := name; ; {
 		call := optionCall.FindStringSubmatch(rest)
 		if call == nil {
@@ -45,20 +49,20 @@ func ParseCandidate(text string) (Candidate, error) {
 		}
 		switch option := option.(type) {
 		case cb.Option:
-			opts = append(opts, option)
-		case perShard:
-			sharded = true
+			setup.Breaker = append(setup.Breaker, option)
+		case guard.Option:
+			setup.Guard = append(setup.Guard, option)
+		case Scope:
+			setup.Scope = option
 		}
 		if rest = rest[len(call[0]):]; rest == "" {
 			break
 		}
 	}
-	if _, err := cb.New(name, opts...); err != nil {
-		return Candidate{}, err
+	if setup.Scope == NoBreaker && len(setup.Breaker) > 0 {
+		return Candidate{}, fmt.Errorf("%q has options for a breaker, and NoBreaker", name)
 	}
-	c := Breaker(name, opts...)
-	c.PerShard = sharded
-	return c, nil
+	return setup.Candidate(name)
 }
 
 func callOption(name, arguments string) (any, error) {

@@ -19,10 +19,10 @@ type Result struct {
 	Doomed int64
 	// Refused is the calls that were turned away but would have succeeded.
 	Refused int64
-	// Transitions is the changes of state, over all gates.
+	// Transitions is the changes of state, over all breakers.
 	Transitions  int64
 	PeakInFlight int64
-	// PeakProbes is the most calls that half-open gates sent in any one second of
+	// PeakProbes is the most calls that half-open breakers sent in any one second of
 	// the clock.
 	PeakProbes int64
 
@@ -48,7 +48,6 @@ type run struct {
 	*layout
 	world                     world
 	candidate                 Candidate
-	envs                      []Env
 	gateRandom, backoffRandom *rand.Rand
 	report                    func(done float64)
 	// timeline is nil unless it was asked for.
@@ -75,13 +74,6 @@ func runWith(ctx context.Context, w Workload, c Candidate, seed uint64, timeline
 		Result: Result{Faults: layout.faults}, layout: layout, world: world, candidate: c, timeline: timeline, report: report,
 		gateRandom: newRandom(seed, streamGates), backoffRandom: newRandom(seed, streamBackoff),
 	}
-	gates := layout.instances
-	if c.PerShard {
-		gates *= layout.shards
-	}
-	for range gates {
-		r.envs = append(r.envs, Env{run: r})
-	}
 	if timeline != nil {
 		timeline.begin(w.Title(), c.Name, layout)
 	}
@@ -99,7 +91,7 @@ func runWith(ctx context.Context, w Workload, c Candidate, seed uint64, timeline
 	return r.Result, nil
 }
 
-func (r *run) admit(a answer, from cb.State) {
+func (r *run) admit(a answer, probe bool) {
 	doomed := a.outcome == cb.Failure && a.trouble
 	if r.timeline != nil {
 		r.timeline.at(r.now, r.inFlight).admit(doomed, r.inFlight+1)
@@ -113,7 +105,7 @@ func (r *run) admit(a answer, from cb.State) {
 		r.Doomed++
 		r.lastHarm = r.now
 	}
-	if from == cb.HalfOpen {
+	if probe {
 		if second := r.now.Truncate(time.Second); second != r.probeSecond {
 			r.probeSecond, r.probes = second, 0
 		}

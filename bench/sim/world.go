@@ -53,7 +53,16 @@ type answer struct {
 	took    time.Duration
 	outcome cb.Outcome
 	// trouble tells a failure in a fault or an overload from an everyday one.
-	trouble bool
+	trouble  bool
+	timedOut bool
+}
+
+// within returns the answer that a caller with a timeout gets. 0 is no timeout.
+func (a answer) within(timeout time.Duration) answer {
+	if timeout > 0 && a.took > timeout {
+		a.took, a.outcome, a.timedOut = timeout, cb.Failure, true
+	}
+	return a
 }
 
 // Each use of chance has a stream of its own, so that one cannot shift another.

@@ -14,7 +14,7 @@ import (
 )
 
 type simulateCmd struct {
-	Scenarios []string `arg:"" optional:"" default:"outage,hang,brownout,quiet" help:"Built-in scenarios (see --list), \"all\", scenario files (.yaml, .json), or recorded calls (.csv, or - for standard input). Default: ${default}."`
+	Scenarios []string `arg:"" optional:"" help:"Built-in scenarios (see --list), \"all\", scenario files (.yaml, .json), or recorded calls (.csv, or - for standard input). Default: outage hang brownout quiet."`
 
 	Try      []string `sep:"none" placeholder:"OPTIONS" help:"Add a candidate with these options, such as 'Stall(100ms), OpenFor(1s, 30s)'. May be repeated."`
 	Baseline bool     `default:"true" negatable:"" help:"Also run with no breaker, and with the defaults."`

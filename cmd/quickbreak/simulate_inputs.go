@@ -19,7 +19,7 @@ type replayFlags struct {
 	TimeColumn     string `placeholder:"HEADING" help:"The column that says when each call was made."`
 	DurationColumn string `placeholder:"HEADING" help:"The column that says how long it took."`
 	OutcomeColumn  string `placeholder:"HEADING" help:"The column that says how it went."`
-	TimeUnit       string `enum:"auto,s,ms,us,ns" default:"auto" help:"The unit of times that are bare numbers: ${enum}."`
+	TimeUnit       string `enum:"auto,days,s,ms,us,ns" default:"auto" help:"The unit of times that are bare numbers: ${enum}."`
 	DurationUnit   string `enum:"auto,s,ms,us,ns" default:"auto" help:"The unit of durations that are bare numbers: ${enum}."`
 	Decimal        string `enum:"auto,point,comma" default:"auto" help:"The decimal mark: ${enum}."`
 	Dates          string `enum:"auto,dmy,mdy" default:"auto" help:"The order in 01/02/2027: ${enum}."`
@@ -27,7 +27,7 @@ type replayFlags struct {
 }
 
 func (f replayFlags) format() sim.CSVFormat {
-	units := map[string]time.Duration{"s": time.Second, "ms": time.Millisecond, "us": time.Microsecond, "ns": time.Nanosecond}
+	units := map[string]time.Duration{"days": 24 * time.Hour, "s": time.Second, "ms": time.Millisecond, "us": time.Microsecond, "ns": time.Nanosecond}
 	return sim.CSVFormat{
 		TimeColumn: f.TimeColumn, DurationColumn: f.DurationColumn, OutcomeColumn: f.OutcomeColumn,
 		TimeUnit: units[f.TimeUnit], DurationUnit: units[f.DurationUnit], Ended: f.Ended,
@@ -56,6 +56,9 @@ func (cmd *simulateCmd) candidates() ([]sim.Candidate, error) {
 
 func (cmd *simulateCmd) workloads(stdin io.Reader) ([]sim.Workload, error) {
 	names := cmd.Scenarios
+	if len(names) == 0 {
+		names = []string{"outage", "hang", "brownout", "quiet"}
+	}
 	if i := slices.Index(names, "all"); i >= 0 {
 		names = slices.Concat(names[:i], sim.BuiltinNames(), names[i+1:])
 	}
