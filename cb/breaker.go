@@ -38,8 +38,7 @@ func (t Template) NewIn(name string, m Mode) *Breaker {
 	t = t.orDefault()
 	b := &Breaker{name: name, hooks: t.hooks}
 	first := terms{b: b, rules: t.rules, classify: t.classify, bucket: b.counter.Bucket()}
-	first.close(b.now())
-	b.period.Store(first.period())
+	b.period.Store(first.closed(b.now()))
 	b.SetMode(m)
 	if t.hooks.listeners != nil {
 		b.events().listeners.Store(t.hooks.listeners)
@@ -76,67 +75,31 @@ func (b *Breaker) allow(admit func(*period) (Permit, error)) (permit Permit, err
 }
 
 // admit is Allow for a period that is not express.
-func (p *period) admit() (Permit, error) {
+func (p *period) admit() (permit Permit, err error) {
 	b := p.b
-	if p.state == Open && p.mode != MetricsOnly && p.outage.alarm.Armed() {
+	if alarm := p.shut(); alarm != nil && alarm.Armed() && p.mode != MetricsOnly {
 		nth := b.counter.AddPinned(stripe.Pinned{Stripe: uint(stripe.Pin())}, bucket.Rejected)
 		stripe.Unpin()
 		if nth%clock.TrustFor == 0 {
-			b.afterRejection(nth)
+			p.afterRejection(nth)
 		}
 		return Permit{}, &p.outage.rejection
 	}
 	if p.timed {
 		return Permit{period: p, start: startAt(b.now())}, nil
 	}
-	return b.ask(p)
-}
-
-// afterRejection follows a rejection that relied on a timer. nth is its count on
-// its stripe, or 0 if it has none yet.
-func (b *Breaker) afterRejection(nth uint64) {
-	if nth == 0 {
-		nth = b.counter.Add(bucket.Rejected)
-	}
-	if nth%clock.TrustFor == 0 {
-		b.current()
-	}
-}
-
-// ask puts a call to p, and to the periods after it until one answers.
-func (b *Breaker) ask(p *period) (Permit, error) {
-	for ; ; p = b.period.Load() {
-		var a admission
+	// A period that gives neither a permit nor an error has been replaced.
+	for ; permit.period == nil && err == nil; p = b.period.Load() {
 		switch p.state {
 		case Closed:
-			a = p.admitClosed()
+			permit, err = p.admitClosed()
 		case Open:
-			a = p.admitOpen()
+			permit, err = p.admitOpen()
 		case HalfOpen:
-			a = p.admitProbe()
-		}
-		if a.decided() {
-			return a.permit, a.err
+			permit, err = p.admitProbe()
 		}
 	}
-}
-
-// An admission is one period's answer to a call. The zero admission means that
-// the period has been replaced, and the next one must be asked.
-type admission struct {
-	permit Permit
-	err    error
-}
-
-func (a admission) decided() bool { return a.permit.period != nil || a.err != nil }
-
-// reject turns a call away, or in MetricsOnly pretends to. It also returns how
-// many the caller's stripe has turned away.
-func (p *period) reject() (admission, uint64) {
-	if p.mode == MetricsOnly {
-		return admission{permit: p.permit(shadow)}, p.b.counter.Add(bucket.WouldReject)
-	}
-	return admission{err: &p.outage.rejection}, p.b.counter.Add(bucket.Rejected)
+	return permit, err
 }
 
 // State returns the state. It notices that a wait is over, but takes no probe.

@@ -12,25 +12,35 @@ import (
 // rampFloor is the share of calls admitted when a ramp-up begins.
 const rampFloor = 0.1
 
-// close makes t the terms of an empty closed period that begins now.
-func (t *terms) close(now time.Duration) {
-	t.runs = &runs{closedAt: now}
-	t.emptyWindow(now)
+// closed returns an empty closed period on t's terms, which begins now. What a
+// call touches is allocated in one piece, which spares a cold breaker several
+// trips to memory.
+func (t *terms) closed(now time.Duration) *period {
+	all := new(struct {
+		period period
+		runs   runs
+		slider ring.Slider
+	})
+	all.runs.closedAt = now
+	t.runs = &all.runs
+	t.emptyWindow(now, &all.slider)
+	return t.fill(&all.period)
 }
 
-func (t *terms) emptyWindow(now time.Duration) {
+// emptyWindow starts a new window, in slider if it is one of time.
+func (t *terms) emptyWindow(now time.Duration, slider *ring.Slider) {
 	t.bucket = t.bucket.Next()
 	t.slider, t.count = nil, nil
 	switch {
 	case t.mode == Disabled:
 	case t.rules.window == byTime:
-		t.slider = ring.NewSlider(t.bucket, now, t.rules.TimeWindow, t.rules.Buckets)
+		t.slider = slider.Init(t.bucket, now, t.rules.TimeWindow, t.rules.Buckets)
 	case t.rules.window == byCount:
 		t.count = ring.CountOver(t.bucket, t.rules.CountWindow)
 	}
 }
 
-func (p *period) admitClosed() admission {
+func (p *period) admitClosed() (Permit, error) {
 	if p.outage != nil {
 		elapsed := p.b.now() - p.runs.closedAt
 		if p.rules.RampUp == 0 || elapsed >= p.rules.RampUp {
@@ -38,22 +48,21 @@ func (p *period) admitClosed() admission {
 			t := p.terms
 			t.outage = nil
 			p.amend(&t)
-			return admission{}
+			return Permit{}, nil
 		}
 		if p.b.hooks.draw() >= rampFloor+(1-rampFloor)*float64(elapsed)/float64(p.rules.RampUp) {
-			a, _ := p.reject()
-			return a
+			return p.reject(0)
 		}
 	}
 	if p.rules.Stall > 0 && p.mode != Disabled {
 		if now, stalled := p.runs.stall.start(p.b.hooks.clock, p.rules.Stall); stalled {
 			p.decide(cause{reason: ReasonStall, window: p.window(now), now: now})
 			if p.b.period.Load() != p {
-				return admission{}
+				return Permit{}, nil
 			}
 		}
 	}
-	return admission{permit: p.permit(noTicket)}
+	return p.permit(noTicket), nil
 }
 
 // record counts a success or a failure in a closed period, and judges the rules.

@@ -65,8 +65,7 @@ func (b *Breaker) Reset() {
 		c := p.causeNow(ReasonReset)
 		t := p.following(Closed)
 		t.reopenings = 0
-		t.close(c.now)
-		if p.move(&t, c.reason, c.window, c.now) {
+		if p.move(t.closed(c.now), c.reason, c.window, c.now) {
 			return
 		}
 	}
@@ -87,16 +86,18 @@ func (b *Breaker) SetMode(m Mode) {
 		c := p.causeNow(ReasonModeChange)
 		t := p.following(Closed)
 		t.mode, t.reopenings = m, p.grown(c.now)
+		var next *period
 		if m == ForcedOpen {
 			c.reason = ReasonForced
 			t.state, t.outage = Open, p.newOutage(c, unknown)
+			next = t.period()
 		} else {
-			t.close(c.now)
+			next = t.closed(c.now)
 			if p.state == Closed {
-				t.runs.closedAt = p.runs.closedAt
+				next.runs.closedAt = p.runs.closedAt
 			}
 		}
-		if p.move(&t, c.reason, c.window, c.now) {
+		if p.move(next, c.reason, c.window, c.now) {
 			return
 		}
 	}

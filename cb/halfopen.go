@@ -5,45 +5,59 @@ import (
 	"github.com/quickbreak-go/quickbreak/internal/clock"
 )
 
-// probing is how far a half-open period has got. It never changes: each probe's
-// start and end amends the period, so the one CAS that counts the last result
-// also makes the transition.
+// probing is what is particular to a half-open period.
 type probing struct {
+	alarm clock.Alarm
+	progress
+}
+
+// progress is how far probing has got. It never changes: each probe's start and
+// end amends the period, so the one CAS that counts the last result also makes
+// the transition.
+type progress struct {
 	results, failures int
 	issued            ticket
 	leases            *leases
 }
 
-var noProbes = new(probing)
-
-func (p *period) withProbing(next probing) *period {
+func (p *period) withProgress(next progress) *period {
 	t := p.terms
-	t.probing = &next
+	t.probing = &probing{progress: next}
 	return p.amend(&t)
 }
 
-func (p *period) admitProbe() admission {
+func (p *period) admitProbe() (Permit, error) {
+	if p.probing.alarm.Armed() {
+		return p.reject(0)
+	}
 	now := p.b.now()
-	next := *p.probing
+	next := p.probing.progress
 	next.leases = next.leases.unexpired(now)
 	if next.leases.count()+next.results >= p.rules.Probes {
-		a, _ := p.reject()
-		return a
+		return p.reject(next.leases.firstExpiry() - now)
 	}
 	next.issued++
 	next.leases = next.leases.with(next.issued, clock.After(now, p.rules.ProbeLease))
-	if p = p.withProbing(next); p == nil {
-		return admission{}
+	if p = p.withProgress(next); p == nil {
+		return Permit{}, nil
 	}
-	return admission{permit: p.permit(next.issued)}
+	return p.permit(next.issued), nil
+}
+
+func (p *period) dropExpiredLeases() {
+	next := p.probing.progress
+	if next.leases = next.leases.unexpired(p.b.now()); next.leases != p.probing.leases {
+		// Win or lose, p and its alarm are replaced.
+		p.withProgress(next)
+	}
 }
 
 // freeSlot ends a probe's lease without a result.
 func (p *period) freeSlot(probe ticket) {
 	for ; p != nil; p = p.inForce() {
-		next := *p.probing
+		next := p.probing.progress
 		next.leases = next.leases.without(probe)
-		if next.leases == p.probing.leases || p.withProbing(next) != nil {
+		if next.leases == p.probing.leases || p.withProgress(next) != nil {
 			return
 		}
 	}
@@ -52,7 +66,7 @@ func (p *period) freeSlot(probe ticket) {
 // recordProbe counts a probe's success or failure, if its stay still lasts.
 func (p *period) recordProbe(probe ticket, r *result) {
 	for ; p != nil; p = p.inForce() {
-		next := *p.probing
+		next := p.probing.progress
 		next.leases = next.leases.without(probe)
 		next.results++
 		if r.kind != bucket.Success {
@@ -69,7 +83,7 @@ func (p *period) recordProbe(probe ticket, r *result) {
 				return
 			}
 			continue
-		case p.withProbing(next) != nil:
+		case p.withProgress(next) != nil:
 			return
 		default:
 			continue
@@ -86,9 +100,8 @@ func (p *period) recordProbe(probe ticket, r *result) {
 func (p *period) closeProbed(r *result) bool {
 	now := r.time(p.b)
 	t := p.following(Closed)
-	t.close(now)
 	if p.rules.RampUp > 0 {
 		t.outage = p.outage.continued(ReasonRampUp)
 	}
-	return p.move(&t, ReasonRecovered, p.outage.window, now)
+	return p.move(t.closed(now), ReasonRecovered, p.outage.window, now)
 }

@@ -90,3 +90,11 @@ func (l *leases) unexpired(now time.Duration) *leases {
 	}
 	return l
 }
+
+// firstExpiry is for a tree that is not empty.
+func (l *leases) firstExpiry() time.Duration {
+	for l.left != nil {
+		l = l.left
+	}
+	return l.until
+}

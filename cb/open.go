@@ -68,7 +68,7 @@ func (p *period) tripFor(c cause, wait time.Duration, grow uint32) bool {
 	t.trips++
 	t.reopenings = min(p.grown(c.now), math.MaxUint32-1) + grow
 	t.outage = p.newOutage(c, clock.After(c.now, max(wait, 0)))
-	return p.move(&t, c.reason, c.window, c.now)
+	return p.move(t.period(), c.reason, c.window, c.now)
 }
 
 // grown returns how many times the next wait has grown: none after a calm spell.
@@ -107,34 +107,24 @@ func (p *period) newOutage(c cause, until time.Duration) *outage {
 	return o
 }
 
-func (p *period) admitOpen() admission {
-	o := p.outage
-	if o.alarm.Armed() {
-		a, nth := p.reject()
-		if nth%clock.TrustFor == 0 {
-			p.b.current()
-		}
-		return a
+func (p *period) admitOpen() (Permit, error) {
+	switch {
+	case p.outage.alarm.Armed():
+		return p.reject(0)
+	case !p.waiting():
+		return p.reject(clock.Forever)
 	}
-	left := clock.Forever
-	if p.waiting() {
-		now := p.b.now()
-		if now >= o.rejection.until {
-			p.endWait(now)
-			return admission{}
-		}
-		left = o.rejection.until - now
+	now, until := p.b.now(), p.outage.rejection.until
+	if now < until {
+		return p.reject(until - now)
 	}
-	a, nth := p.reject()
-	if nth%clock.WatchEvery == 0 && p.b.hooks.clock.Timers() {
-		o.alarm.Watch(left)
-	}
-	return a
+	p.endWait(now)
+	return Permit{}, nil
 }
 
 // endWait turns an open period half-open, unless another caller is first.
 func (p *period) endWait(now time.Duration) {
 	t := p.following(HalfOpen)
-	t.outage, t.probing = p.outage.continued(ReasonProbing), noProbes
-	p.move(&t, ReasonWaitOver, p.outage.window, now)
+	t.outage, t.probing = p.outage.continued(ReasonProbing), new(probing)
+	p.move(t.period(), ReasonWaitOver, p.outage.window, now)
 }

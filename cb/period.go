@@ -63,8 +63,10 @@ type runs struct {
 	closedAt time.Duration
 }
 
-func (t *terms) period() *period {
-	p := &period{terms: *t}
+func (t *terms) period() *period { return t.fill(new(period)) }
+
+func (t *terms) fill(p *period) *period {
+	p.terms = *t
 	free := t.state == Closed && t.outage == nil && (t.mode == Disabled || t.rules.Stall == 0)
 	p.timed = free && t.mode != Disabled && t.rules.SlowOver > 0
 	p.express = free && !p.timed
@@ -98,19 +100,19 @@ func (p *period) amend(t *terms) *period {
 	return nil
 }
 
-// move makes a transition from p and announces it.
-func (p *period) move(t *terms, reason Reason, window Counts, now time.Duration) bool {
+// move makes a transition from p to next, which nobody else has yet, and announces it.
+func (p *period) move(next *period, reason Reason, window Counts, now time.Duration) bool {
 	b := p.b
 	queue := b.queue.Load()
 	if queue != nil {
-		t.notice = p.notice.then(Event{
-			Name: b.name, From: p.state, To: t.state, Mode: t.mode,
+		next.notice = p.notice.then(Event{
+			Name: b.name, From: p.state, To: next.state, Mode: next.mode,
 			Reason: reason, At: b.hooks.clock.Date(now), Window: window,
 		})
 	}
 	// Of the callers that find cause for a transition, one wins and announces it.
 	// A loser saw a period that has been replaced, and looks again.
-	if !p.replace(t.period()) {
+	if !p.replace(next) {
 		return false
 	}
 	if queue != nil {

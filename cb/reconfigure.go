@@ -1,5 +1,7 @@
 package cb
 
+import "github.com/quickbreak-go/quickbreak/ring"
+
 // Config returns the settings in force.
 func (b *Breaker) Config() Config { return b.period.Load().rules.Config }
 
@@ -29,10 +31,10 @@ func (b *Breaker) Reconfigure(opts ...Option) error {
 		t.rules, t.classify = next.rules, next.classify
 		switch {
 		case p.state == Closed && !p.rules.sameWindow(t.rules):
-			t.emptyWindow(b.now())
+			t.emptyWindow(b.now(), new(ring.Slider))
 		case p.state == HalfOpen && !p.rules.sameProbing(t.rules):
 			t.seq++
-			t.probing = noProbes
+			t.probing = new(probing)
 		}
 		if p.state == Closed && p.rules.Stall == 0 {
 			// Calls have been finishing without saying so.

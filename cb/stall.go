@@ -22,7 +22,7 @@ type stall struct {
 
 func (s *stall) end() {
 	if s.run.Load() != 0 {
-		s.run.Store(0)
+		s.run.Clear()
 	}
 }
 

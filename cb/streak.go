@@ -56,7 +56,7 @@ func (s *streak) idle() bool { return s.run.Load() == 0 }
 
 func (s *streak) end() {
 	if !s.idle() {
-		s.run.Store(0)
+		s.run.Clear()
 	}
 }
 

@@ -64,10 +64,15 @@ func CheckTime(span time.Duration, buckets int) error {
 // NewSlider returns a window over counts, which must be empty, whose first
 // bucket begins at start. It panics if CheckTime refuses span and buckets.
 func NewSlider(counts bucket.Bucket, start, span time.Duration, buckets int) *Slider {
+	return new(Slider).Init(counts, start, span, buckets)
+}
+
+// Init is NewSlider in place, on a zero Slider, which it returns.
+func (s *Slider) Init(counts bucket.Bucket, start, span time.Duration, buckets int) *Slider {
 	if err := CheckTime(span, buckets); err != nil {
 		panic("ring: time window " + err.Error())
 	}
-	s := &Slider{counts: counts, start: start, span: span, buckets: uint64(buckets)}
+	s.counts, s.start, s.span, s.buckets = counts, start, span, uint64(buckets)
 	s.view.Store(&unstarted)
 	return s
 }

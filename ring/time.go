@@ -16,7 +16,7 @@ import (
 // If the runtime delays that timer, up to 256 successes for each stripe land in
 // the previous bucket.
 type Time struct {
-	slider *Slider
+	slider Slider
 	counts bucket.Bucket
 	clock  *clock.Clock
 }
@@ -29,7 +29,7 @@ func NewTime(span time.Duration, buckets int, now func() time.Time) (*Time, erro
 		return nil, fmt.Errorf("ring: time window %w", err)
 	}
 	w := &Time{counts: bucket.New(), clock: clock.New(now)}
-	w.slider = NewSlider(w.counts, w.clock.Now(), span, buckets)
+	w.slider.Init(w.counts, w.clock.Now(), span, buckets)
 	return w, nil
 }
 

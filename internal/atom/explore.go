@@ -56,6 +56,12 @@ func (w *Word) Bump() uint64 {
 	return v
 }
 
+// Clear is a plain store of zero.
+func (w *Word) Clear() {
+	Step(unsafe.Pointer(w), false)
+	PlainStore(w, 0)
+}
+
 // Land makes a plain store visible.
 func (w *Word) Land(v uint64) { w.v.Store(v) }
 

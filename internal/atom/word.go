@@ -37,5 +37,16 @@ func (w *Word) Bump() uint64 {
 	return *(*uint64)(unsafe.Pointer(w))
 }
 
+// Clear sets the word to zero, with a plain store like Bump's.
+//
+//go:norace
+func (w *Word) Clear() {
+	if bits.UintSize < 64 {
+		w.Store(0)
+	} else {
+		*(*uint64)(unsafe.Pointer(w)) = 0
+	}
+}
+
 // A Word is its value and nothing else, or this does not compile.
 var _ [8]byte = [unsafe.Sizeof(Word{})]byte{}
