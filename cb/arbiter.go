@@ -5,9 +5,9 @@ import "time"
 // Verdict is a breaker's finding that a rule is met, put to its Arbiter.
 type Verdict struct {
 	Breaker *Breaker
-	From   State
-	Reason Reason
-	Window Counts
+	From    State
+	Reason  Reason
+	Window  Counts
 
 	period *period
 	cause  cause
