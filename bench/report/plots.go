@@ -95,23 +95,22 @@ func latencyPanel(c *benchCase, look *styles) (*plot.Plot, error) {
 		for i, unit := range units {
 			if f := c.figure(impl, cores, unit); f != nil {
 				// A coarse timer reads 0, which has no place on a logarithmic scale.
-				line = append(line, plotter.XY{X: float64(i), Y: max(f.Center*1e9, 1)})
+				line = append(line, plotter.XY{X: float64(i), Y: math.Log10(max(f.Center*1e9, 1))})
 			}
 		}
 		return line
 	})
 	p.X.Tick.Marker, p.X.Min, p.X.Max = ticks, -0.2, p.X.Max+0.2
-	p.Y.Scale, p.Y.Tick.Marker = plot.LogScale{}, plot.TickerFunc(decades)
-	p.Y.Min, p.Y.Max = math.Pow(10, math.Floor(math.Log10(p.Y.Min))), p.Y.Max*1.5
+	p.Y.Tick.Marker, p.Y.Min, p.Y.Max = plot.TickerFunc(decades), math.Floor(p.Y.Min), p.Y.Max+0.2
 	return p, err
 }
 
-// decades marks the powers of ten from low to high, which are nanoseconds.
+// decades marks an axis of logarithms of nanoseconds. plot.LogScale would leave a
+// gap above the panel, where it believes the axis's label to be.
 func decades(low, high float64) (ticks []plot.Tick) {
-	for d := time.Nanosecond; float64(d) <= high && d < time.Hour; d *= 10 {
-		if float64(d) >= low {
-			ticks = append(ticks, plot.Tick{Value: float64(d), Label: d.String()})
-		}
+	const highest = 12
+	for power := math.Ceil(low); power <= min(high, highest); power++ {
+		ticks = append(ticks, plot.Tick{Value: power, Label: time.Duration(math.Pow(10, power)).String()})
 	}
 	return ticks
 }
