@@ -87,7 +87,7 @@ func (t *transport) send(ctx context.Context, req *http.Request, n int) (*http.R
 	}
 	resp, err := t.base.RoundTrip(out)
 	switch {
-	case err != nil && upload != nil && upload.broke():
+	case err != nil && upload != nil && upload.broke() && !pastDeadline(ctx):
 		return nil, cb.Mark(err, cb.Ignored)
 	case err != nil:
 		return nil, t.judgeError(out, err)

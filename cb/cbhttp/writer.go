@@ -68,15 +68,18 @@ func (w *writer) judge(code int) error {
 
 // conclude returns the call's error, once the handler has returned.
 func (w *writer) conclude(ctx context.Context) error {
-	if err := ctx.Err(); err != nil && !w.answered {
-		// The handler gave up, and the server would call its silence a 200.
-		unavailable(w.ResponseWriter, 0)
-		return err
+	if w.answered {
+		return w.verdict
 	}
-	if !w.answered {
+	err := ctx.Err()
+	if err == nil {
 		return w.judge(http.StatusOK)
 	}
-	return w.verdict
+	if w.request.Context().Err() == nil {
+		// The handler gave up at the stack's timeout, and the server would call its silence a 200.
+		unavailable(w.ResponseWriter, 0)
+	}
+	return err
 }
 
 func (w *writer) WriteHeader(code int) {

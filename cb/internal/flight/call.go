@@ -19,7 +19,7 @@ const (
 	Unsized
 	// Stream is like Unsized, but its holder may have good reason not to read.
 	Stream
-	// Served is a handler's own call, whose progress is not followed.
+	// Served is a handler's own call, which is healthy for as long as it runs.
 	Served
 )
 
@@ -34,7 +34,32 @@ type Call struct {
 
 	reads   atomic.Uint64
 	settled atomic.Bool
+	// unheard is set while a stream that is a probe keeps its slot.
+	unheard atomic.Bool
 	timer   atomic.Pointer[time.Timer]
+}
+
+// Opened stops timing a stream, as a server may rightly say nothing for hours.
+//
+// A stream opens without a word from the server, so a probe keeps its slot until
+// Heard; otherwise a half-open breaker would admit every stream. It cannot under
+// SlowCalls, where to keep the slot is to be timed.
+func (c *Call) Opened() {
+	if c.Attempt.Probe() && c.Attempt.Breaker().Config().SlowOver == 0 {
+		c.unheard.Store(true)
+	} else {
+		c.Attempt.Answered()
+	}
+	if c.Attempt.Probe() {
+		c.Watch()
+	}
+}
+
+// Heard notes that the server has spoken on an opened stream.
+func (c *Call) Heard() {
+	if c.unheard.Load() && c.unheard.Swap(false) {
+		c.Attempt.Answered()
+	}
 }
 
 // progress is twice the number of reads that brought data, plus one while a read waits.
@@ -66,10 +91,7 @@ func (c *Call) Settled() bool { return c.settled.Load() }
 // Settle reports the call's error, if it is the first to do so, and frees its
 // slots. The attempt's context lives on until Finish.
 func (c *Call) Settle(err error) {
-	c.settled.Store(true)
-	if timer := c.timer.Load(); timer != nil {
-		timer.Stop()
-	}
+	defer c.stopWatch()
 	// Cancelling is the only way to end an endless stream. Were that ignored even
 	// after data has come, a caller with short subscriptions could never recover.
 	if err != nil && c.Attempt.Probe() && c.Shape != Sized && c.progress().delivered() > 0 &&
@@ -77,6 +99,13 @@ func (c *Call) Settle(err error) {
 		err = nil
 	}
 	c.Attempt.Settle(err)
+}
+
+func (c *Call) stopWatch() {
+	c.settled.Store(true)
+	if timer := c.timer.Load(); timer != nil {
+		timer.Stop()
+	}
 }
 
 // Finish is Settle, and then ends the attempt's context.
@@ -118,7 +147,7 @@ func (c *Call) look(every time.Duration) {
 func (c *Call) after(d time.Duration, f func()) {
 	timer := time.AfterFunc(d, f)
 	c.timer.Store(timer)
-	// Either Settle sees this timer, or this sees Settle.
+	// Either stopWatch sees this timer, or this sees that it has run.
 	if c.Settled() {
 		timer.Stop()
 	}
