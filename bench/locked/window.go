@@ -55,9 +55,9 @@ func (w *window) slide(now time.Duration) {
 	if !w.timed() || now < w.edge {
 		return
 	}
-	passed := (now-w.edge)/w.width + 1
-	w.edge += passed * w.width
-	for range min(passed, time.Duration(len(w.buckets))) {
+	passed := int64((now-w.edge)/w.width) + 1
+	w.edge += time.Duration(passed) * w.width
+	for range min(passed, int64(len(w.buckets))) {
 		w.head = (w.head + 1) % len(w.buckets)
 		w.sum = w.sum.Sub(w.buckets[w.head])
 		w.buckets[w.head] = cb.Counts{}
