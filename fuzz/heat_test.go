@@ -23,6 +23,8 @@ const (
 // A heat is the life of one breaker: a race or two between all the workers.
 type heat struct {
 	*testing.T
+	// number counts the heats of one kind, which take their variants in turn.
+	number  int
 	breaker *cb.Breaker
 	dice    *rand.Rand
 	// events needs no lock, as listeners are called one at a time.
@@ -41,7 +43,7 @@ func (h *heat) open(opts ...cb.Option) {
 // race has every worker make its calls, one with each use of call. Meanwhile it
 // upsets the runtime, watches the totals and calls alongside, if there is one.
 func (h *heat) race(call func(w *worker, i int), alongside func()) {
-	procs := func() { runtime.GOMAXPROCS([]int{1, 2, 2, 3, 4, 8, 17}[h.dice.IntN(7)]) }
+	procs := func() { runtime.GOMAXPROCS([]int{1, 2, 2, 2, 3, 4, 4, 9}[h.dice.IntN(8)]) }
 	procs()
 	var wg sync.WaitGroup
 	var finished atomic.Int64

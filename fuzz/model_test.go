@@ -145,7 +145,7 @@ func writeBreakerStep(d *dice, s *story) {
 	case n < 33:
 		s.add("random", pick(d, 0, 0.0625, 0.125, 0.25, 0.5, 0.75, 0.999))
 	case n < 34:
-		s.add(pick(d, "state", "stats", "do-too-late", "veto", "veto", "consent"))
+		s.add(pick(d, "state", "stats", "watch", "do-too-late", "veto", "veto", "consent"))
 	case n < 36:
 		s.add(pick(d, "trip", "trip", "reset", "reset", "trip-for 0s", "trip-for -1s", "trip-for 250ms", "trip-for 1m"))
 	case n < 37:

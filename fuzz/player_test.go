@@ -100,6 +100,8 @@ func (p *breakerPlayer) play(verb string, args *words) {
 		p.real.SetMode(sensible(m, err))
 		p.model.SetMode(m)
 
+	case "watch": // and stop again, which changes nothing
+		p.real.Watch(func(cb.Event) {})()
 	case "state":
 		agree("State", p.real.State(), p.model.State())
 	case "stats":

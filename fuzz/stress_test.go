@@ -14,7 +14,7 @@ import (
 	"github.com/quickbreak-go/quickbreak/cb"
 )
 
-var calls = flag.Int64("calls", 6_000_000, "how many calls TestStress makes at least")
+var calls = flag.Int64("calls", 7_000_000, "how many calls TestStress makes at least")
 
 // TestStress runs heats of each kind in turn on the real clock, while GOMAXPROCS
 // changes and the collector runs. Every heat must end with exact totals and an
@@ -24,21 +24,23 @@ func TestStress(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	kinds := []struct {
 		name string
-		run  func(*heat)
+		// percent is its share of the calls.
+		percent int64
+		run     func(*heat)
 	}{
-		{"window is exact and no trip is torn", exactWindow},
-		{"rule met by the last call trips", lastCallTrips},
-		{"sliding loses nothing", sliding},
-		{"probes keep their limit", probeLimit},
-		{"wait never ends early", waitHolds},
-		{"everything at once", everything},
+		{"window is exact and no trip is torn", 10, exactWindow},
+		{"rule met by the last call trips", 10, lastCallTrips},
+		{"sliding loses nothing", 25, sliding},
+		{"probes keep their limit", 20, probeLimit},
+		{"wait never ends early", 20, waitHolds},
+		{"everything at once", 15, everything},
 	}
 	began, made := time.Now(), int64(0)
 	for _, kind := range kinds {
 		t.Run(kind.name, func(t *testing.T) {
 			dice := rand.New(rand.NewPCG(*seed, 0))
-			for before := made; (made-before)*int64(len(kinds)) < *calls && !t.Failed(); {
-				h := &heat{T: t, dice: dice}
+			for n, before := 0, made; 100*(made-before) < *calls*kind.percent && !t.Failed(); n++ {
+				h := &heat{T: t, number: n, dice: dice}
 				kind.run(h)
 				made += h.calls
 			}
@@ -51,7 +53,7 @@ func TestStress(t *testing.T) {
 // the window is above 10%.
 func exactWindow(h *heat) {
 	window := cb.TimeWindow(time.Hour, 10)
-	if h.dice.IntN(3) == 0 {
+	if h.number%3 == 1 {
 		window = cb.CountWindow(callsPerRace)
 	}
 	h.open(window, cb.FailureRate(0.10001), cb.Streak(0, 0))
@@ -62,12 +64,12 @@ func exactWindow(h *heat) {
 
 func lastCallTrips(h *heat) {
 	window := cb.TimeWindow(time.Hour, 10)
-	if h.dice.IntN(2) == 0 {
+	if h.number%2 == 1 {
 		window = cb.CountWindow(2 * callsPerRace)
 	}
 	rules := []cb.Option{window, cb.Streak(0, 0), cb.OpenFor(time.Hour, time.Hour)}
 	// The last call either brings the rate up to a half, or the window up to MinCalls.
-	byRate := h.dice.IntN(2) == 0
+	byRate := h.number%4 < 2
 	if !byRate {
 		rules = append(rules, cb.MinCalls(2*callsPerRace))
 	}
@@ -82,7 +84,7 @@ func lastCallTrips(h *heat) {
 // A rate of 1 cannot be met, as no window here can be all failures.
 func sliding(h *heat) {
 	size := 2*workers + h.dice.IntN(2000)
-	window, byCount := cb.TimeWindow(time.Duration(2+h.dice.IntN(20))*ms, 1+h.dice.IntN(4)), h.dice.IntN(3) == 0
+	window, byCount := cb.TimeWindow(time.Duration(2+h.dice.IntN(20))*ms, 1+h.dice.IntN(4)), h.number%3 == 1
 	if byCount {
 		window = cb.CountWindow(size)
 	}
@@ -145,7 +147,7 @@ func waitHolds(h *heat) {
 
 func everything(h *heat) {
 	opts := []cb.Option{cb.TimeWindow(4*ms, 4), cb.MinCalls(5), cb.OpenFor(20*time.Microsecond, ms), cb.ProbeLease(100 * time.Microsecond)}
-	if h.dice.IntN(2) == 0 {
+	if h.number%2 == 1 {
 		opts = append(opts, cb.Arbiter(func(v cb.Verdict) {
 			h.checkPossible("a verdict", v.Window)
 			if rand.IntN(2) == 0 {
