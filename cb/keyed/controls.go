@@ -66,7 +66,8 @@ func (s *Set[K]) replaceSettings(opts []Option) error {
 	s.mu.Unlock()
 
 	for _, m := range members {
-		if t := next.template(m.key, m.text); t != old.template(m.key, m.text) {
+		text := s.textIn(m.breaker.Name())[:m.textLen]
+		if t := next.template(m.key, text); t != old.template(m.key, text) {
 			// A template has been checked, and is all that the breaker is left with.
 			_ = m.breaker.Reconfigure(cb.WithTemplate(*t))
 		}

@@ -1,7 +1,6 @@
 package keyed
 
 import (
-	"container/list"
 	"time"
 
 	"github.com/quickbreak-go/quickbreak/cb"
@@ -27,9 +26,11 @@ const (
 	// many may be saved up.
 	reviewsPerKey = 8
 	maxReviews    = 1024
-	// maxSpared bounds one eviction's second chances, which busy keys would
+	// maxChances bounds one eviction's second chances, which busy keys would
 	// otherwise renew for ever.
-	maxSpared = 1024
+	maxChances = 1024
+	// A set is crowded while at most one member in so many is queued as clean.
+	crowdedBelow = 16
 )
 
 // An evictor chooses who leaves a full set.
@@ -39,45 +40,68 @@ const (
 // queue. If that has got worse it moves up, which its failure pays for. If it has
 // been used it goes to the back, which that Get pays for. Otherwise it leaves.
 //
-// A member that has got better is found by a hand that goes round them all. The
-// hand moves only when nobody is queued as clean, and new keys pay for its steps.
-type evictor struct {
-	queues  [ranks]list.List
+// A member that has got better is found by a hand that goes round them all, one
+// step for each eviction and more while the set is crowded. New keys pay for those.
+type evictor[K comparable] struct {
+	queues  [ranks]queue[K]
 	hand    int
 	reviews int
-	// reviewed and spared count the steps since the last eviction.
-	reviewed, spared int
-	evicted          uint64
+	// reviewed and chances count the steps since the last eviction.
+	reviewed, chances int
+	evicted           uint64
 }
 
-func (e *evictor) earnReviews() { e.reviews = min(e.reviews+reviewsPerKey, maxReviews) }
+func (e *evictor[K]) earnReviews() { e.reviews = min(e.reviews+reviewsPerKey, maxReviews) }
 
 // evictStep evicts a member from a set that holds the given surplus, or takes one
 // step toward that. It may let go of mu for a time.
 func (s *Set[K]) evictStep(now time.Duration, surplus int) {
-	if s.queues[clean].Len() == 0 && s.reviews > 0 && s.reviewed < len(s.members) {
+	if s.reviewDue() {
 		s.reviews--
 		s.reviewed++
 		s.hand = (s.hand + 1) % len(s.members)
 		s.review(s.members[s.hand], now)
 		return
 	}
-	queued := clean
-	for s.queues[queued].Len() == 0 {
-		queued++
-	}
-	m := s.queues[queued].Front().Value.(*member[K])
+	m := s.candidate()
+	queued := m.rank
 	if !s.review(m, now) || m.rank > queued || !s.holds(surplus) {
 		return
 	}
-	if m.marks.And(^uint32(usedSinceQueued))&usedSinceQueued != 0 && s.spared < maxSpared {
-		s.spared++
-		s.queues[m.rank].MoveToBack(m.place)
+	if m.marks.And(^uint32(usedSinceQueued))&usedSinceQueued != 0 && s.chances < maxChances {
+		s.chances++
+		s.sendBack(m, m.rank)
 		return
 	}
 	s.drop(m)
 	s.evicted++
-	s.reviewed, s.spared = 0, 0
+	s.reviewed, s.chances = 0, 0
+}
+
+func (s *Set[K]) reviewDue() bool {
+	if s.reviews == 0 || s.queues[clean].len == len(s.members) {
+		return false
+	}
+	return s.reviewed == 0 || s.crowded() && s.reviewed < len(s.members)
+}
+
+// crowded reports whether few members are queued as clean, so that a new key has
+// little time before it is the next to go.
+func (s *Set[K]) crowded() bool { return s.queues[clean].len <= len(s.members)/crowdedBelow }
+
+// candidate returns the member to look at next.
+func (s *Set[K]) candidate() *member[K] {
+	lowest := clean
+	for s.queues[lowest].len == 0 {
+		lowest++
+	}
+	m := s.queues[lowest].head
+	// A flood of keys that fail once would leave one place for all new keys, and a
+	// shard that hangs would be gone before its first call had failed.
+	if s.crowded() && s.queues[failedOnce].len > len(s.members)/2 && m.breaker.Totals() == (cb.Totals{}) {
+		return s.queues[failedOnce].head
+	}
+	return m
 }
 
 // review puts m in the queue for its present rank, and reports whether it is
@@ -97,9 +121,14 @@ func (s *Set[K]) requeue(m *member[K], stats cb.Stats, now time.Duration) {
 		r = clean
 	}
 	if r != m.rank {
-		s.queues[m.rank].Remove(m.place)
-		m.rank, m.place = r, s.queues[r].PushBack(m)
+		s.sendBack(m, r)
 	}
+}
+
+func (e *evictor[K]) sendBack(m *member[K], to rank) {
+	e.queues[m.rank].remove(m)
+	m.rank = to
+	e.queues[to].push(m)
 }
 
 // inspect reads what rankOf needs, and notes whether m has been active. It lets

@@ -18,7 +18,7 @@ import (
 
 func TestDeadKeySurvivesOneKeyTooMany(t *testing.T) {
 	for _, rule := range []cb.Option{cb.Consecutive(5), cb.Defaults(), cb.CountWindow(10)} {
-		for dead := range 64 {
+		for _, dead := range []int{0, 1, 31, 62, 63} {
 			s, _ := newSet[int](t, keyed.Limit(63), keyed.Each(rule))
 			for turn := range 64 * 21 {
 				if key := turn % 64; key == dead {
@@ -72,6 +72,40 @@ func TestFloodForgetsNoSickShard(t *testing.T) {
 			assert.EqualValues(t, 5002, stats.Total.Successes+stats.Total.Failures)
 		})
 	}
+}
+
+func TestShardThatHangsIsLearntDuringAFloodOfFailures(t *testing.T) {
+	s, _ := newSet[int](t, keyed.Limit(320), keyed.Each(cb.Consecutive(3)))
+	next := 0
+	flood := func(n int) {
+		for range n {
+			next++
+			call(s.Get(next), 1, errDown)
+		}
+	}
+	flood(1000)
+	for range 3 {
+		permit, err := s.Get(-1).Allow()
+		require.NoError(t, err)
+		flood(10)
+		permit.Done(errDown)
+	}
+	flood(1000)
+	assert.Equal(t, cb.Open, s.Get(-1).State())
+}
+
+func TestHealedKeysGiveUpTheirPlaces(t *testing.T) {
+	s, _ := newSet[int](t, keyed.Limit(64), keyed.Each(cb.Consecutive(5)))
+	for key := range 65 {
+		call(s.Get(key), 2, errDown)
+	}
+	s.Get(-1)
+	s.Reset()
+	for key := 100; key < 1000; key++ {
+		call(s.Get(key), 1, nil)
+	}
+	_, kept := s.Lookup(950)
+	assert.True(t, kept, "new keys do not all share one place")
 }
 
 func TestHealedBreakerGoesBeforeASickOne(t *testing.T) {

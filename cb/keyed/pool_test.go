@@ -84,10 +84,10 @@ func TestEjectionGrowsAndDecays(t *testing.T) {
 	for n := range 15 {
 		require.Equal(t, time.Duration(min(n+1, 10))*30*time.Second, eject())
 	}
-	for _, step := range []struct{ healthy, want time.Duration }{{0, 300}, {39, 240}, {9, 270}, {3600, 30}, {0, 60}} {
+	for _, step := range []struct{ healthy, want int }{{0, 300}, {39, 240}, {9, 270}, {3600, 30}, {0, 60}} {
 		require.Equal(t, 1, call(b, 1, nil))
-		p.elapsed += step.healthy * time.Second
-		require.Equal(t, step.want*time.Second, eject())
+		p.elapsed += time.Duration(step.healthy) * time.Second
+		require.Equal(t, time.Duration(step.want)*time.Second, eject())
 	}
 	p.Reset()
 	assert.Equal(t, 30*time.Second, eject())
@@ -195,7 +195,7 @@ func TestSuccessRate(t *testing.T) {
 	for name, tc := range map[string]struct {
 		failures []int
 		calls    int
-		after    time.Duration
+		seconds  int
 		opt      keyed.Option
 		want     []int
 	}{
@@ -215,7 +215,7 @@ func TestSuccessRate(t *testing.T) {
 		for i, failures := range tc.failures {
 			serve(p.host(i), tc.calls, failures)
 		}
-		p.elapsed += tc.after * time.Second
+		p.elapsed += time.Duration(tc.seconds) * time.Second
 		p.picks(t, 1)
 		assert.Equal(t, tc.want, p.out(), name)
 		for _, i := range tc.want {

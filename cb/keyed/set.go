@@ -1,7 +1,6 @@
 package keyed
 
 import (
-	"container/list"
 	"fmt"
 	"iter"
 	"slices"
@@ -19,7 +18,8 @@ import (
 // Set makes a breaker for each key on demand, and holds a bounded number of
 // them. Make one with New. It has no goroutine and no Close.
 type Set[K comparable] struct {
-	byKey    *xsync.Map[K, *member[K]]
+	byKey *xsync.Map[K, *member[K]]
+	// byText has the members whose name does not end in their very key.
 	byText   *xsync.Map[string, *member[K]]
 	name     string
 	clock    *clock.Clock
@@ -39,7 +39,7 @@ type Set[K comparable] struct {
 	members []*member[K]
 	// namesakes counts the keys whose text was taken.
 	namesakes uint64
-	evictor
+	evictor[K]
 	sweeper
 	departed
 }
@@ -50,14 +50,14 @@ type member[K comparable] struct {
 	marks   atomic.Uint32
 	gone    atomic.Bool
 	key     K
-	// text is the key's, without what makes a namesake's name unique.
-	text string
+	// textLen is the length of the key's text, which a namesake's name goes on past.
+	textLen uint32
 
-	// The set's mu guards the rest. index is the place in members, and place that
-	// in the queue for rank.
-	index int
-	place *list.Element
-	rank  rank
+	// The set's mu guards the rest. index is the place in members, and before and
+	// after are the neighbours in the queue for rank.
+	rank          rank
+	index         int
+	before, after *member[K]
 	// calls is how many the breaker had counted when it was last found active.
 	calls    uint64
 	activeAt time.Duration
@@ -118,9 +118,22 @@ func (s *Set[K]) Get(key K) *cb.Breaker {
 func (s *Set[K]) Lookup(key K) (*cb.Breaker, bool) { return s.find(key).handle() }
 
 // Find is Lookup by what follows "set/" in the breaker's name.
-func (s *Set[K]) Find(text string) (*cb.Breaker, bool) {
+func (s *Set[K]) Find(text string) (*cb.Breaker, bool) { return s.findText(text).handle() }
+
+func (s *Set[K]) findText(text string) *member[K] {
+	if key, ok := any(text).(K); ok {
+		if m := s.find(key); m != nil && s.spelledOut(m) {
+			return m
+		}
+	}
 	m, _ := s.byText.Load(text)
-	return m.handle()
+	return m
+}
+
+// spelledOut reports whether m's key is the string that follows "set/" in its name.
+func (s *Set[K]) spelledOut(m *member[K]) bool {
+	key, ok := any(m.key).(string)
+	return ok && key == s.textIn(m.breaker.Name())
 }
 
 // GetText is Find, but makes a missing breaker if text is that of a key: a
@@ -142,7 +155,7 @@ func (m *member[K]) handle() (*cb.Breaker, bool) {
 	return m.breaker, true
 }
 
-func isStrange[K comparable](key K) bool { return key != key } //nolint:staticcheck,gocritic // true of NaN
+func isStrange[K comparable](key K) bool { return key != key } //nolint:gocritic // true of NaN
 
 func (s *Set[K]) find(key K) *member[K] {
 	if isStrange(key) {
@@ -173,22 +186,24 @@ func (s *Set[K]) admit(key K) *member[K] {
 
 func (s *Set[K]) add(key K, text string, now time.Duration) *member[K] {
 	name := s.name + "/" + text
-	for s.taken(name) {
+	for s.findText(s.textIn(name)) != nil {
 		s.namesakes++
 		name = s.name + "/" + text + "#" + strconv.FormatUint(s.namesakes+1, 10)
 	}
-	m := &member[K]{key: key, text: s.textIn(name)[:len(text)], index: len(s.members), activeAt: now}
+	m := &member[K]{key: key, textLen: uint32(len(text)), index: len(s.members), activeAt: now}
 	if own, ok := any(&m.key).(*string); ok && *own == text {
 		// The caller's string may be part of a far longer one.
-		*own = m.text
+		*own = s.textIn(name)[:len(text)]
 	}
 	m.breaker = s.settings.Load().template(key, text).NewIn(name, s.Mode())
 	if s.listeners.Load() != nil {
 		s.relay(m)
 	}
 	s.members = append(s.members, m)
-	m.place = s.queues[clean].PushBack(m)
-	s.byText.Store(s.textIn(name), m)
+	s.queues[clean].push(m)
+	if !s.spelledOut(m) {
+		s.byText.Store(s.textIn(name), m)
+	}
 	if isStrange(key) {
 		s.strange.Store(m)
 	} else {
@@ -199,11 +214,6 @@ func (s *Set[K]) add(key K, text string, now time.Duration) *member[K] {
 }
 
 func (s *Set[K]) textIn(name string) string { return name[len(s.name)+1:] }
-
-func (s *Set[K]) taken(name string) bool {
-	_, taken := s.byText.Load(s.textIn(name))
-	return taken
-}
 
 // Remove drops key's breaker, and reports whether there was one. Its counts stay
 // in the set's totals, and the key's override stays for its next breaker.
@@ -225,7 +235,7 @@ func (s *Set[K]) drop(m *member[K]) {
 		s.byKey.Delete(m.key)
 	}
 	s.byText.Delete(s.textIn(m.breaker.Name()))
-	s.queues[m.rank].Remove(m.place)
+	s.queues[m.rank].remove(m)
 
 	end := len(s.members) - 1
 	s.members[m.index], s.members[end].index = s.members[end], m.index

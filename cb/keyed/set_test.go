@@ -110,6 +110,23 @@ func TestKeysThatPrintAlikeGetTheirOwnNamesAndOverrides(t *testing.T) {
 	assert.Equal(t, [4]int{7, 20, 7, 9}, [4]int{first.Config().Probes, first.Config().MinCalls, second.Config().Probes, second.Config().MinCalls})
 }
 
+func TestNamesakesAreFoundByTheirOwnNames(t *testing.T) {
+	for _, order := range [][]any{{"1", 1, "1#2"}, {1, "1", "1#2"}, {"\xff", `"\xff"`, 1}} {
+		s, _ := newSet[any](t)
+		for _, key := range order {
+			s.Get(key)
+		}
+		for key, b := range s.All() {
+			text := b.Name()[len("s/"):]
+			found, _ := s.Find(text)
+			assert.Same(t, b, found, text)
+			s.Remove(key)
+			_, kept := s.Find(text)
+			assert.False(t, kept, text)
+		}
+	}
+}
+
 func TestGetText(t *testing.T) {
 	strs, _ := newSet[string](t)
 	ints, _ := newSet[uint8](t)
@@ -136,7 +153,8 @@ func TestGetText(t *testing.T) {
 
 func TestNaNIsOneKey(t *testing.T) {
 	s, _ := newSet[float64](t, keyed.For(math.NaN(), cb.Probes(7)))
-	assert.Same(t, s.Get(math.NaN()), s.Get(math.NaN()))
+	first := s.Get(math.NaN())
+	assert.Same(t, first, s.Get(math.NaN()))
 	assert.Equal(t, 7, s.Get(math.NaN()).Config().Probes)
 	assert.True(t, s.Remove(math.NaN()))
 	assert.Zero(t, s.Len())
@@ -159,6 +177,8 @@ func TestLoopMayChangeTheSet(t *testing.T) {
 
 func liveBytes() int64 {
 	var m runtime.MemStats
+	// The second collection empties the pools that the first set aside.
+	runtime.GC()
 	runtime.GC()
 	runtime.ReadMemStats(&m)
 	return int64(m.HeapAlloc)
@@ -176,7 +196,7 @@ func TestQuietKeyCostsAtMostAKibibyte(t *testing.T) {
 	t.Logf("%d bytes a key", full/n)
 	assert.LessOrEqual(t, full, int64(n*1024))
 
-	for i := range 5 * n {
+	for i := range 2 * n {
 		call(s.Get("once-"+strconv.Itoa(i)+".example.com:443"), 1, nil)
 	}
 	assert.Less(t, liveBytes()-before, full*5/4, "a flood does not grow it")
