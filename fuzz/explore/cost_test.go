@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"testing"
+	"time"
 	"unsafe"
 
 	"github.com/stretchr/testify/assert"
@@ -40,6 +41,19 @@ func metered(t *testing.T, stripes int, settings cb.Option, use func(meter)) {
 		use(mt)
 	})
 	require.NoError(t, m.fault)
+}
+
+// enter takes a closed breaker to a state. In half-open every slot is taken.
+func (m meter) enter(state cb.State) {
+	switch state {
+	case cb.Open:
+		m.b.TripFor(second)
+	case cb.HalfOpen:
+		m.b.TripFor(0)
+		for range m.b.Config().Probes {
+			_, _ = m.b.Allow()
+		}
+	}
 }
 
 // call makes n calls on a stripe, and returns their steps.
@@ -83,16 +97,14 @@ func (m meter) footprint(stripe int) footprint {
 
 func TestCostOfABusyCall(t *testing.T) {
 	for name, settings := range windows {
-		for _, state := range []cb.State{cb.Closed, cb.Open} {
+		for _, state := range []cb.State{cb.Closed, cb.Open, cb.HalfOpen} {
 			t.Run(fmt.Sprint(name, "/", state), func(t *testing.T) {
 				var steps []int
 				for _, stripes := range stripeCounts {
 					var first, last footprint
 					metered(t, stripes, settings, func(m meter) {
-						if state == cb.Open {
-							m.b.Trip()
-							m.call(clock.TrustFor, 0, nil)
-						}
+						m.enter(state)
+						m.call(clock.TrustFor, 0, nil)
 						first, last = m.footprint(0), m.footprint(stripes-1)
 					})
 					for _, pair := range [][2]footprint{{first, last}, {last, first}} {
@@ -168,20 +180,21 @@ func TestCostOfAFailure(t *testing.T) {
 
 // A timer that never rings misleads each stripe for a bounded number of calls.
 func TestALateTimerIsTrustedOnlySoFar(t *testing.T) {
-	var rejected cb.Totals
-	var window cb.Counts
-	metered(t, 2, cb.TimeWindow(second, 1), func(m meter) {
-		m.Drift(second)
-		m.call(sample, 1, nil)
-		window = m.b.Stats().Window
-
-		m.b.TripFor(second)
-		m.call(sample, 1, nil)
-		m.Drift(second)
-		m.call(sample, 1, nil)
-		rejected = m.b.Totals()
-	})
-	misplaced, overdue := sample-int(window.Successes), int(rejected.Rejected)-sample
-	assert.True(t, 0 < misplaced && misplaced <= 256, "%d successes land in the previous bucket", misplaced)
-	assert.True(t, 0 < overdue && overdue <= 256, "%d calls are rejected after the wait", overdue)
+	rejected := func(s cb.Stats) uint64 { return s.Total.Rejected - sample }
+	for state, misled := range map[cb.State]func(cb.Stats) uint64{
+		cb.Closed:   func(s cb.Stats) uint64 { return sample - s.Window.Successes },
+		cb.Open:     rejected,
+		cb.HalfOpen: rejected,
+	} {
+		var stats cb.Stats
+		metered(t, 2, cb.Defaults(), func(m meter) {
+			m.enter(state)
+			m.call(sample, 1, nil)
+			m.Drift(time.Minute)
+			m.call(sample, 1, nil)
+			stats = m.b.Stats()
+		})
+		assert.Positive(t, misled(stats), "%v: no timer was trusted", state)
+		assert.LessOrEqual(t, misled(stats), uint64(256), state)
+	}
 }

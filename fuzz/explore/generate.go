@@ -47,6 +47,7 @@ func Generate(input []byte) (Program, Hardware, Schedule) {
 	p.Start = oneOf(c,
 		nil, Script{Spread}, Script{Spread, Arm}, Script{Spread, Arm}, Script{Spread, Arm, Drift(time.Second)},
 		Script{Trip, Pass(time.Second)}, Script{Spread, Trip, Arm}, Script{Times(stallCalls, Take("lost"))},
+		Script{Spread, Trip, Pass(time.Second), Times(3, Take("lost")), Arm},
 	)
 	p.Start = append(p.Start, c.script("start", c.below(6))...)
 	for id := range 2 + c.below(3) {

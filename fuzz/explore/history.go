@@ -5,6 +5,7 @@ package explore
 import (
 	"errors"
 	"math"
+	"reflect"
 	"slices"
 	"time"
 	"unsafe"
@@ -15,10 +16,11 @@ import (
 
 // A history is all that happened in one run of a Program.
 //
-// It knows one thing of the breaker's insides: that a single word changes when
-// anything but a count does. At each write to that word it takes a reading
-// through the public API, and so has the exact sequence of periods to hold the
-// calls against. Order is told by the numbers of the machine's marks.
+// It knows two things of the breaker's insides: that a single pointer changes
+// when anything but a count does, and that a permit begins with a copy of it. At
+// each write to that pointer it takes a reading through the public API, and so
+// has the exact sequence of periods to hold the calls against. Order is told by
+// the numbers of the machine's marks.
 type history struct {
 	m *Machine
 	b *cb.Breaker
@@ -57,13 +59,13 @@ type call struct {
 	// from and to are the times at begin and end. A call that relies on a timer
 	// may take the time to be as early as trusted.
 	from, to, trusted time.Duration
-	// saw is the period at the call's last look.
-	saw *period
 	// needs, if set, must hold for some period that the call overlaps.
 	needs func(*period) bool
 
 	permit          cb.Permit
 	admitted, probe bool
+	// issuer is the period that gave the permit.
+	issuer *period
 	// report and admission link the two calls of one permit.
 	report, admission *call
 	outcome           cb.Outcome
@@ -73,11 +75,12 @@ type call struct {
 	options []cb.Option
 }
 
-// A period is the breaker from one write of its word to the next.
+// A period is the breaker from one write of its pointer to the next.
 type period struct {
 	cb.Stats
 	cb.Config
 	template cb.Template
+	address  unsafe.Pointer
 
 	begin, end int
 	at         time.Duration
@@ -107,12 +110,11 @@ func newHistory(m *Machine, p *Program) *history {
 	}
 	h.b = cb.Must(cb.New("explored", opts...))
 
-	// Mode loads the word and nothing else.
+	// Mode loads the pointer and nothing else.
 	atom.Step = func(at unsafe.Pointer, _ bool) { m.watched = at }
 	h.b.Mode()
 	m.install()
 	m.onSwap = h.observe
-	m.onAccess = func() { h.active[m.running.id].saw = h.last() }
 	h.observe()
 	return h
 }
@@ -129,7 +131,7 @@ func (h *history) observe() {
 	m := h.m
 	m.marks++
 	p := &period{Stats: h.peek(), begin: m.marks, end: never, at: m.now, by: h.active[m.running.id], origin: m.running.read}
-	m.Peek(func() { p.template = h.b.Template() })
+	m.Peek(func() { p.template, p.address = h.b.Template(), *(*unsafe.Pointer)(m.watched) })
 	p.Config, p.stay, p.window = p.template.Config(), p, p
 	if len(h.periods) > 0 {
 		was := h.last()
@@ -173,6 +175,10 @@ func (h *history) allow() *call {
 		var err error
 		c.permit, err = h.b.Allow()
 		c.admitted, c.probe = err == nil, c.permit.Probe()
+		if c.admitted {
+			address := reflect.ValueOf(&c.permit).Elem().Field(0).UnsafePointer()
+			c.issuer = h.periods[slices.IndexFunc(h.periods, func(p *period) bool { return p.address == address })]
+		}
 	})
 	switch {
 	case c.probe:
@@ -206,7 +212,7 @@ func (h *history) report(admission *call, outcome cb.Outcome) {
 
 func (h *history) burst(n int, outcome cb.Outcome) {
 	m, before := h.m, h.last()
-	admission := h.do(&call{name: "Allow", kind: asking, n: uint64(n)}, func(c *call) {
+	admission := h.do(&call{name: "Allow", kind: asking, n: uint64(n), issuer: before}, func(c *call) {
 		for i := range n {
 			m.running.stripe = i % min(2, m.hardware.Stripes)
 			permit, err := h.b.Allow()
@@ -269,11 +275,11 @@ func (h *history) where(kind callKind, keep func(*call) bool) []*call {
 }
 
 // shadow reports whether only MetricsOnly let an admission through.
-func (c *call) shadow() bool { return c.admitted && !c.probe && c.saw.State != cb.Closed }
+func (c *call) shadow() bool { return c.admitted && !c.probe && c.issuer.State != cb.Closed }
 
 // reports returns the reports on permits that p's stay issued.
 func (h *history) reports(p *period) []*call {
-	return h.where(reporting, func(c *call) bool { return c.admission.saw.stay == p.stay && !c.admission.shadow() })
+	return h.where(reporting, func(c *call) bool { return c.admission.issuer.stay == p.stay && !c.admission.shadow() })
 }
 
 // results is reports without the ignored ones.

@@ -73,9 +73,9 @@ type Machine struct {
 	pins   uint
 	marks  int
 
-	// onAccess and onSwap are told of steps at watched.
-	watched          unsafe.Pointer
-	onAccess, onSwap func()
+	// onSwap is told of each write to the pointer at watched.
+	watched unsafe.Pointer
+	onSwap  func()
 }
 
 // An access is one step of a race.
@@ -102,9 +102,13 @@ type actor struct {
 	pinned bool
 	// began is the time of the actor's latest Mark, and read its latest clock reading.
 	began, read time.Duration
-	// held is the word of a plain store that has not landed.
-	held      *atom.Word
-	heldValue uint64
+	// buffer is the plain stores that have not landed, oldest first.
+	buffer []store
+}
+
+type store struct {
+	word  *atom.Word
+	value uint64
 }
 
 type timer struct {
@@ -225,13 +229,13 @@ func (m *Machine) step(at unsafe.Pointer, write bool) {
 }
 
 func (m *Machine) access(at unsafe.Pointer, write bool) {
-	if held := m.running.held; held != nil && !m.peeking && (write || at == unsafe.Pointer(held)) {
-		m.drain()
+	for _, s := range m.running.buffer {
+		if !m.peeking && (write || at == unsafe.Pointer(s.word)) {
+			m.drain()
+			break
+		}
 	}
 	m.step(at, write)
-	if at == m.watched && !m.peeking {
-		m.onAccess()
-	}
 }
 
 func (m *Machine) swapped(at unsafe.Pointer) {
@@ -241,19 +245,19 @@ func (m *Machine) swapped(at unsafe.Pointer) {
 }
 
 func (m *Machine) plainStore(w *atom.Word, v uint64) {
-	m.drain()
-	m.running.held, m.running.heldValue = w, v
+	m.running.buffer = append(m.running.buffer, store{w, v})
 	if !m.hardware.Buffered {
 		m.drain()
 	}
 }
 
 func (m *Machine) drain() {
-	if a := m.running; a.held != nil {
-		m.step(unsafe.Pointer(a.held), true)
-		a.held.Land(a.heldValue)
-		a.held = nil
+	a := m.running
+	for _, s := range a.buffer {
+		m.step(unsafe.Pointer(s.word), true)
+		s.word.Land(s.value)
 	}
+	a.buffer = a.buffer[:0]
 }
 
 func (m *Machine) pin() int {

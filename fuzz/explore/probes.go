@@ -5,22 +5,22 @@ package explore
 import "github.com/quickbreak-go/quickbreak/cb"
 
 func (h *history) probes(p *period) []*call {
-	return h.where(asking, func(c *call) bool { return c.probe && c.saw.stay == p.stay })
+	return h.where(asking, func(c *call) bool { return c.probe && c.issuer.stay == p.stay })
 }
 
 // slotsSurelyTaken counts the earlier probes that had a result or were within
 // their lease when a probe was admitted.
 func (h *history) slotsSurelyTaken(probe *call) uint64 {
-	return count(h.probes(probe.saw), func(c *call) bool {
+	return count(h.probes(probe.issuer), func(c *call) bool {
 		switch r := c.report; {
-		case c == probe || c.saw.begin > probe.saw.begin:
+		case c == probe || c.issuer.begin > probe.issuer.begin:
 			return false
 		case r != nil && r.outcome == cb.Ignored && r.begin < probe.end:
 			return false
 		case r != nil && r.end < probe.begin:
 			return true
 		}
-		return probe.to < c.from+probe.saw.ProbeLease
+		return probe.to < c.from+probe.issuer.ProbeLease
 	})
 }
 
@@ -35,7 +35,7 @@ func (h *history) slotsPerhapsTaken(p *period, rejected *call) uint64 {
 		case r != nil && r.outcome != cb.Ignored && r.begin < rejected.end:
 			return true
 		}
-		return rejected.from < c.to+p.ProbeLease
+		return rejected.trusted < c.to+p.ProbeLease
 	})
 }
 

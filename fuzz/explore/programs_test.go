@@ -114,9 +114,29 @@ var (
 			Start:  Script{Spread, Trip, Arm},
 			Actors: []Script{{Succeed, Succeed}, {Succeed, Pass(second), Succeed}},
 		},
+		{
+			Name: "busy-rejections-as-a-slot-comes-free", Options: with(cb.Probes(1), cb.ProbeLease(second)),
+			Start:  Script{Spread, Trip, Pass(second), Take("a"), Arm},
+			Actors: []Script{{Report("a", cb.Ignored), Take("a")}, {Take("b"), Pass(second), Take("b")}}, Then: Script{Pass(second), Succeed},
+		},
+		{
+			Name: "busy-failures-are-fenced-by-the-streak", Options: with(oneBucket, cb.MinCalls(3), cb.Streak(9, second)),
+			Start:  Script{Spread, Fail},
+			Actors: []Script{{Fail, Succeed}, {Fail}},
+		},
+		{
+			Name: "a-busy-success-ends-a-streak", Options: with(cb.Streak(3, 0), cb.Stall(second)),
+			Start:  Script{Spread, Arm, Fail},
+			Actors: []Script{{Succeed, Fail}, {Fail, Fail}}, Then: Script{Fail, Fail},
+		},
 	}
 
 	moving = []Program{
+		{
+			Name: "a-sum-misses-a-success-and-sees-a-later-failure", Options: with(cb.MinCalls(2), cb.FailureRate(0.6)),
+			Start:  Script{Spread, Succeed, Take("a"), Take("b"), Take("c")},
+			Actors: []Script{{Report("a", cb.Success)}, {Report("b", cb.Failure)}, {Report("c", cb.Failure)}},
+		},
 		{
 			Name: "three-trip-at-once", Options: with(cb.Consecutive(1)),
 			Start:  Script{Take("a"), Take("b")},
@@ -138,6 +158,10 @@ var (
 		{
 			Name: "three-want-two-slots", Options: with(cb.Probes(2)),
 			Start: append(waitIsOver, State), Actors: []Script{{Take("a")}, {Take("b")}, {Ignore}}, Then: Script{Take("then")},
+		},
+		{
+			Name: "a-result-keeps-its-slot", Options: with(cb.Probes(2)),
+			Start: waitIsOver, Actors: []Script{{Succeed, Take("a")}, {Take("b")}},
 		},
 		{
 			Name: "probes-report-at-once", Options: with(cb.Probes(3), cb.ProbeFailures(1)),

@@ -70,7 +70,7 @@ func (h *history) checkTransition(was, p *period) {
 		if p.at < was.until() {
 			m.Failf("promise 4: the wait ends at %v and not %v", p.at, was.until())
 		}
-	case by.kind == reporting && by.admission.saw.stay != was.stay:
+	case by.kind == reporting && by.admission.issuer.stay != was.stay:
 		m.Failf("promise 2: a result from an earlier period takes it from %v to %v", was.State, p.State)
 	case was.State == cb.HalfOpen && by.kind == reporting:
 		if !h.probesBack(was, p) {
@@ -102,15 +102,15 @@ func (h *history) checkCalls() {
 			}
 		case c.kind != asking:
 		case c.probe:
-			if c.saw.State != cb.HalfOpen || h.slotsSurelyTaken(c) >= uint64(c.saw.Probes) {
-				m.Failf("promise 3: a probe is admitted while %v, with %d of %d slots taken", c.saw.State, h.slotsSurelyTaken(c), c.saw.Probes)
+			if c.issuer.State != cb.HalfOpen || h.slotsSurelyTaken(c) >= uint64(c.issuer.Probes) {
+				m.Failf("promise 3: a probe is admitted while %v, with %d of %d slots taken", c.issuer.State, h.slotsSurelyTaken(c), c.issuer.Probes)
 			}
 		case c.admitted && !c.shadow():
 			if !during(func(p *period) bool { return p.State == cb.Closed }) {
 				m.Failf("promise 4: a call is admitted though the breaker is never closed during it")
 			}
-		case c.admitted && c.saw.Mode != cb.MetricsOnly:
-			m.Failf("promise 4: a call is admitted while %v", c.saw.State)
+		case c.admitted && c.issuer.Mode != cb.MetricsOnly:
+			m.Failf("promise 4: a call is admitted while %v", c.issuer.State)
 		case !during(func(p *period) bool { return h.canReject(p, c) }):
 			m.Failf("a call is turned away at %v for no reason", c.from)
 		}

@@ -193,25 +193,39 @@ func (h *history) streakCanBe(p *period, n uint64) bool {
 	return count(h.sureStreak(p), always) <= n && n <= count(longestRun(failures, successes, h.m.marks), always)
 }
 
+// timeAfter returns a time that the clock had not passed by the mark after this one.
+func (h *history) timeAfter(mark int) time.Duration {
+	now := h.m.now
+	for _, c := range h.calls {
+		if c.begin > mark {
+			now = min(now, c.from)
+		} else if c.end > mark {
+			now = min(now, c.to)
+		}
+	}
+	return now
+}
+
 // tripBacked reports whether the rule that ended a closed period can have been
 // met at some moment of the call that tripped it.
 func (h *history) tripBacked(was, p *period) bool {
-	lasted := func(run []*call, n int, over time.Duration) bool {
-		return n > 0 && count(run, always) >= uint64(n) && run[0].from+over <= p.at
+	lasted := func(run []*call, n int, over, now time.Duration) bool {
+		return n > 0 && count(run, always) >= uint64(n) && run[0].from+over <= now
 	}
 	for mark := p.by.begin; mark < p.begin; mark++ {
-		var met bool
+		met, now := false, min(h.timeAfter(mark), p.at)
 		switch p.Reason {
 		case cb.ReasonFailureRate:
-			met = slices.ContainsFunc(h.fillings(was, mark, p.at), func(f filling) bool { return f.canMeet(failed, was.FailureRate) })
+			met = slices.ContainsFunc(h.fillings(was, mark, now), func(f filling) bool { return f.canMeet(failed, was.FailureRate) })
 		case cb.ReasonSlowCalls:
-			met = slices.ContainsFunc(h.fillings(was, mark, p.at), func(f filling) bool { return f.canMeet(slow, was.SlowRate) })
+			met = slices.ContainsFunc(h.fillings(was, mark, now), func(f filling) bool { return f.canMeet(slow, was.SlowRate) })
 		case cb.ReasonStreak:
 			failures, successes := h.failuresAndSuccesses(was)
-			met = lasted(longestRun(failures, successes, mark), was.Config.Streak, was.StreakOver)
+			// A failure may be timed at one moment of its call and counted at another.
+			met = lasted(longestRun(failures, successes, mark), was.Config.Streak, was.StreakOver, p.at)
 		case cb.ReasonStall:
 			started := h.where(asking, func(c *call) bool { return c.end > was.stay.begin })
-			met = was.Stall > 0 && lasted(longestRun(started, h.reports(was), mark), stallCalls+1, was.Stall)
+			met = was.Stall > 0 && lasted(longestRun(started, h.reports(was), mark), stallCalls+1, was.Stall, now)
 		}
 		if met {
 			return true

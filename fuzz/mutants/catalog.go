@@ -85,7 +85,7 @@ var mutants = []mutant{
 	},
 	{
 		"period/wait-ends-early", exhaustive, "cb/open.go",
-		"if now >= o.rejection.until {", "if now+1 >= o.rejection.until {",
+		"if now < until {", "if now+1 < until {",
 	},
 	{
 		"verdict/one-sum-only", exhaustive, "cb/verdict.go",
@@ -112,6 +112,14 @@ var mutants = []mutant{
 		"if current == p || current == nil {", "if current == p || current == nil || r.kind.Failed() {",
 	},
 	{
+		"verdict/number-from-the-old-window", exhaustive, "cb/verdict.go",
+		"if current.bucket != p.bucket {", "if false {",
+	},
+	{
+		"verdict/failure-has-no-fence", exhaustive, "cb/closed.go",
+		"r.kind == bucket.Failure && p.rules.Streak > 0", "r.kind == bucket.Failure",
+	},
+	{
 		"streak/run-is-a-store", exhaustive, "cb/streak.go",
 		"if !s.run.CompareAndSwap(uint64(old), uint64(next)) {\n\t\t\tcontinue\n\t\t}", "s.run.Store(uint64(next))",
 	},
@@ -130,6 +138,14 @@ var mutants = []mutant{
 	{
 		"probe/result-lost-to-a-race", exhaustive, "cb/halfopen.go",
 		"default:\n\t\t\tcontinue", "default:\nreturn",
+	},
+	{
+		"probe/timer-trusted-for-good", counted, "cb/reject.go",
+		"p.dropExpiredLeases()", "",
+	},
+	{
+		"events/watch-leaves-the-period", exhaustive, "cb/events.go",
+		"p.notice == nil && p.amend(", "false && p.amend(",
 	},
 	{
 		"events/no-second-look", exhaustive, "cb/events.go",

@@ -13,7 +13,7 @@ import (
 var (
 	// Step runs before every load, and every operation that may write and is a fence.
 	Step = func(at unsafe.Pointer, write bool) {}
-	// PlainStore is given the store that ends a Bump, and has to Land it.
+	// PlainStore is given the store of a Bump or a Clear, and has to Land it.
 	PlainStore = (*Word).Land
 	// Swapped runs after a Pointer has been written.
 	Swapped = func(at unsafe.Pointer) {}
@@ -57,10 +57,7 @@ func (w *Word) Bump() uint64 {
 }
 
 // Clear is a plain store of zero.
-func (w *Word) Clear() {
-	Step(unsafe.Pointer(w), false)
-	PlainStore(w, 0)
-}
+func (w *Word) Clear() { PlainStore(w, 0) }
 
 // Land makes a plain store visible.
 func (w *Word) Land(v uint64) { w.v.Store(v) }
