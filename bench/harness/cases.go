@@ -120,5 +120,16 @@ func Traffic() []Case {
 	}
 }
 
-// All returns every case.
-func All() []Case { return slices.Concat(Core(), Settings(), Methods(), Windows(), Traffic()) }
+// Rehearsal returns every case, with the largest cut down to the size of a test.
+func Rehearsal() []Case {
+	const small = 100
+	cases := slices.Concat(Core(), Settings(), Methods(), Windows(), Traffic())
+	for i := range cases {
+		c := &cases[i]
+		c.Cold = min(c.Cold, small)
+		if c.Config().CountWindow > small {
+			c.Options = append(slices.Clip(c.Options), cb.CountWindow(small))
+		}
+	}
+	return cases
+}

@@ -12,8 +12,7 @@ import (
 )
 
 func TestEachCaseStaysInThePhaseThatIsTimed(t *testing.T) {
-	for _, c := range harness.All() {
-		c.Cold = min(c.Cold, 100)
+	for _, c := range harness.Rehearsal() {
 		for _, impl := range harness.Builtin() {
 			if impl.Offers(c) {
 				t.Run(c.Name+"/impl="+impl.Name, func(t *testing.T) {

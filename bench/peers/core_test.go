@@ -29,8 +29,7 @@ func BenchmarkTraffic(b *testing.B)  { harness.Benchmark(b, contested(harness.Tr
 func BenchmarkTail(b *testing.B)     { harness.BenchmarkTail(b, harness.Loads(), libraries) }
 
 func TestEachLibraryStaysInThePhaseThatIsTimed(t *testing.T) {
-	for _, c := range harness.All() {
-		c.Cold = min(c.Cold, 100)
+	for _, c := range harness.Rehearsal() {
 		for _, impl := range libraries[1:] {
 			if impl.Offers(c) {
 				t.Run(c.Name+"/impl="+impl.Name, func(t *testing.T) {
