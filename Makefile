@@ -62,7 +62,7 @@ fuzz: ## Run each fuzz target for FUZZTIME (10m)
 	scripts/fuzz $(FUZZTIME)
 
 stress: ## Make a billion contended calls under the race detector
-	go test -race -timeout 0 -run TestStress -v ./fuzz -stress.calls 1000000000
+	go test -race -timeout 0 -run '^TestStress$$' -v ./fuzz -calls 1000000000
 
 mutants: ## Plant each known bug and show which harness catches it
 	go run ./fuzz/mutants

@@ -173,10 +173,10 @@ func (m *machine) catchUp() *gate {
 	case len(m.ledger.buckets) == 1:
 		m.begin(StateClosed, now)
 	default:
-		index := (now - g.began) / m.bucketLength
-		m.ledger.advance(uint64(index))
-		until := clock.After(g.began+index*m.bucketLength, m.bucketLength)
-		m.publish(&gate{until: until, bucket: uint64(index), generation: g.generation})
+		age := now - g.began
+		m.ledger.advance(uint64(age / m.bucketLength))
+		until := clock.After(now-age%m.bucketLength, m.bucketLength)
+		m.publish(&gate{until: until, bucket: m.ledger.newest, generation: g.generation})
 	}
 	return m.gate.Load()
 }
