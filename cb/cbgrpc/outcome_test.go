@@ -33,7 +33,7 @@ func TestEveryCodeIsJudgedAndReachesTheCaller(t *testing.T) {
 			w.endWith(fault(code))
 			for _, call := range w.kinds() {
 				err := call(t.Context())
-				assert.IsType(t, fault(code), err)
+				assert.NoError(t, errors.Unwrap(err), "it is not wrapped")
 				assert.Equal(t, fmt.Sprint(fault(code)), fmt.Sprint(err))
 				assert.False(t, cbgrpc.Rejected(err))
 			}

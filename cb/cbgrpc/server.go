@@ -13,8 +13,8 @@ import (
 
 // ServerOptions puts b before a server's handlers. Their errors are judged by
 // [Outcome], except that ResourceExhausted is ignored, so that one client over its
-// quota cannot shut out the rest. A rejection that a handler returns from a call
-// of its own becomes Unavailable, and is ignored too.
+// quota cannot shut out the rest. A breaker's rejection that a handler returns
+// from a call of its own becomes Unavailable, and is ignored too.
 func ServerOptions(b *cb.Breaker, opts ...Option) []grpc.ServerOption {
 	return New(b, opts...).serverOptions()
 }
@@ -75,7 +75,7 @@ func (i *Interceptors) StreamServer(srv any, stream grpc.ServerStream, info *grp
 		return turnAway(ctx, err)
 	}
 	s := &serverStream{ServerStream: stream}
-	s.call.Attempt, s.call.Shape = attempt, flight.Served
+	s.call.Attempt, s.call.Shape = attempt, flight.Stream
 	verdict := errPanicked
 	defer func() { s.call.Finish(verdict) }()
 

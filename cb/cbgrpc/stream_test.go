@@ -139,11 +139,11 @@ func TestACancelledProbeCountsOnlyIfTheServerSpoke(t *testing.T) {
 	})
 }
 
-func TestAProbeThatHangsUntilItsDeadlineFails(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+func TestAProbeWithADeadlineIsWaitedFor(t *testing.T) {
+	onBothSides(t, func(t *testing.T, on side) {
 		b := halfOpen(cb.Probes(1))
-		w := onClient(t, b)
-		w.hang()
+		w := on(t, b)
+		w.end = func(context.Context) error { time.Sleep(5 * lease); return context.DeadlineExceeded }
 		ctx, cancel := context.WithTimeout(t.Context(), 6*lease)
 		defer cancel()
 		assert.Equal(t, codes.DeadlineExceeded, status.Code(w.download(ctx)))

@@ -175,7 +175,7 @@ func (w *world) mustGet(rt http.RoundTripper, path string) answer {
 // open returns a response's body unread.
 func (w *world) open(ctx context.Context, rt http.RoundTripper, path string) io.ReadCloser {
 	w.Helper()
-	resp, err := rt.RoundTrip(request(ctx, http.MethodGet, path, nil)) //nolint:bodyclose // the test's to close, or not
+	resp, err := rt.RoundTrip(request(ctx, http.MethodGet, path, nil))
 	require.NoError(w, err)
 	return resp.Body
 }

@@ -19,7 +19,7 @@ const (
 	Unsized
 	// Stream is like Unsized, but its holder may have good reason not to read.
 	Stream
-	// Served is a handler's own call, which is healthy for as long as it runs.
+	// Served is a handler that has sent a good status, and is healthy for as long as it runs.
 	Served
 )
 

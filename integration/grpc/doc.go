@@ -1,0 +1,2 @@
+// Package grpc tests cbgrpc over real sockets, with a proxy that breaks the network.
+package grpc
