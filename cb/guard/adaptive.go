@@ -30,8 +30,10 @@ func (l *adaptive) tune(p *plan) {
 		// is serving all it can. As a failure that would open the breaker on it.
 		l.reached = refusal(p.core.name, ErrAdaptiveLimit, cb.Ignored)
 		l.control.limit = float64(p.AdaptiveInitial)
+		// The first calls find any queue still filling.
+		l.control.round.skip = p.AdaptiveInitial
 	}
-	l.control.setRange(p.AdaptiveMin, p.AdaptiveMax)
+	l.control.setRange(p.AdaptiveMin, p.AdaptiveInitial, p.AdaptiveMax)
 	l.limit.Store(l.control.slots())
 }
 

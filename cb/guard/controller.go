@@ -16,6 +16,10 @@ const (
 	minSamples = 50
 	// dipEvery is the most rounds at the limit between two dips.
 	dipEvery = 30
+	// A dip that moves the baseline by more than the factor surprise may have
+	// ended early by chance, and is repeated after confirmAfter rounds.
+	surprise     = 1.4
+	confirmAfter = 3
 	// stillQueueing is the ratio of latencies, after halving the limit and before,
 	// below which calls are taken to be queueing yet. A pure queue gives 0.5, and
 	// the latency aimed for 1 ÷ tolerance.
@@ -33,9 +37,9 @@ const (
 // Dips come when the limit is first reached, when latency jumps, and every
 // dipEvery rounds, but never while the limit is out of reach.
 type controller struct {
-	limit, lowest, highest float64
-	baseline               float64
-	round                  round
+	limit, lowest, initial, highest float64
+	baseline                        float64
+	round                           round
 
 	// untilDip counts down the rounds at the limit.
 	untilDip int
@@ -57,8 +61,8 @@ type round struct {
 	peak int
 }
 
-func (c *controller) setRange(lowest, highest int) {
-	c.lowest, c.highest = float64(lowest), float64(highest)
+func (c *controller) setRange(lowest, initial, highest int) {
+	c.lowest, c.initial, c.highest = float64(lowest), float64(initial), float64(highest)
 	c.setLimit(c.limit)
 }
 
@@ -111,6 +115,10 @@ func (c *controller) adjust(r round) {
 		// The limit plays no part in this latency, and has not been shown too low.
 		c.baseline += smoothing * (latency - c.baseline)
 		c.untilDip = 0
+		// After an outage, light traffic alone would leave no room for a burst.
+		if r.drops == 0 && c.limit < c.initial {
+			c.setLimit(min(c.limit*tolerance, c.initial))
+		}
 	default:
 		gradient := min(max(tolerance*c.baseline/latency, 0.5), tolerance)
 		if r.drops > 0 {
@@ -133,6 +141,10 @@ func (c *controller) continueDip(latency float64) {
 		c.halve(latency)
 		return
 	}
-	c.dipping, c.baseline, c.untilDip = false, latency, dipEvery
+	c.untilDip = dipEvery
+	if max(latency/c.baseline, c.baseline/latency) > surprise {
+		c.untilDip = confirmAfter
+	}
+	c.dipping, c.baseline = false, latency
 	c.setLimit(c.beforeDip.limit * min(tolerance*latency/c.beforeDip.latency, tolerance))
 }

@@ -126,7 +126,7 @@ func (a *Attempt) countFailure(err error) {
 		p.adaptive.observe(0, true)
 	}
 	if p.ThrottleK > 0 {
-		p.throttle.notAccepted()
+		p.throttle.failed()
 	}
 	p.core.attempts.Add(bucket.LateFailure)
 }

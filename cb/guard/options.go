@@ -138,7 +138,8 @@ func Throttle() Option { return ThrottleAt(2, 2*time.Minute) }
 
 // ThrottleAt refuses attempts with probability (requests − k × accepts) ÷
 // (requests + 1) over the last window, once that holds 20 requests. Accepts are
-// successes; requests are those, failures and its own refusals. Zeros turn it off.
+// successes; requests are those, failures and its own refusals. It forgets the
+// window once calls have been succeeding for a twelfth of it. Zeros turn it off.
 func ThrottleAt(k float64, window time.Duration) Option {
 	return func(d *draft) { d.ThrottleK, d.ThrottleWindow = k, window }
 }

@@ -14,6 +14,16 @@ const (
 	throttleBuckets = 40
 	// Without a minimum, one failure on a quiet stack would refuse half the next calls.
 	throttleMinRequests = 20
+
+	// After a total outage the rule alone admits about one call a window, and
+	// takes six windows to work its way back. So one call is let through after
+	// scoutAfter refusals in a row that span 1/scoutsPerWindow of the window, and
+	// the window is forgotten once mendedAfter calls have succeeded, and none
+	// has failed, in 1/mendsPerWindow of it.
+	scoutAfter      = 50
+	scoutsPerWindow = 120
+	mendedAfter     = 5
+	mendsPerWindow  = 12
 )
 
 // throttle is the client-side rule of Google's SRE book. In its window a success
@@ -33,6 +43,18 @@ type throttleWindow struct {
 	counts bucket.Bucket
 	clock  *clock.Clock
 	span   time.Duration
+
+	// The present run of refusals, counted up to scoutAfter, and when it began.
+	// Races only move a scout or the forgetting by a call or two.
+	run, runBegan atom.Word
+	// When an admitted call last failed, and how many had succeeded by then.
+	failedAt, successesThen atom.Word
+}
+
+func newThrottleWindow(p *plan) *throttleWindow {
+	w := &throttleWindow{counts: bucket.New(), clock: p.core.clock, span: p.ThrottleWindow}
+	w.Slider = ring.NewSlider(w.counts, w.clock.Now(), w.span, throttleBuckets)
+	return w
 }
 
 func (t *throttle) tune(p *plan) {
@@ -41,9 +63,7 @@ func (t *throttle) tune(p *plan) {
 		t.throttled = refusal(p.core.name, ErrThrottled, cb.Ignored)
 	}
 	if w == nil || w.span != p.ThrottleWindow {
-		w = &throttleWindow{counts: bucket.New(), clock: p.core.clock, span: p.ThrottleWindow}
-		w.Slider = ring.NewSlider(w.counts, w.clock.Now(), w.span, throttleBuckets)
-		t.window.Store(w)
+		t.window.Store(newThrottleWindow(p))
 	}
 	t.calm.Store(nil)
 }
@@ -57,7 +77,8 @@ func (t *throttle) admit(p *plan) bool {
 
 func (t *throttle) decide(p *plan) bool {
 	w := t.window.Load()
-	if w.Advance(w.clock.Now()) == t.calm.Load() {
+	now := w.clock.Now()
+	if w.Advance(now) == t.calm.Load() {
 		return true
 	}
 	counts, v := w.Counts()
@@ -66,13 +87,36 @@ func (t *throttle) decide(p *plan) bool {
 		t.calm.Store(v)
 		return true
 	}
-	if p.core.random() >= chance {
+	if w.span == p.ThrottleWindow && w.mended(now) {
+		// A loser finds the window already replaced.
+		t.window.CompareAndSwap(w, newThrottleWindow(p))
+		return true
+	}
+	if p.core.random() >= chance || w.scoutDue(now) {
+		w.run.Store(0)
 		return true
 	}
 	t.refused.count()
-	t.notAccepted()
+	w.add(bucket.Failure, now)
 	return false
 }
+
+// scoutDue counts a refusal, or reports that the call is to be let through instead.
+func (w *throttleWindow) scoutDue(now time.Duration) bool {
+	if w.run.Load() >= scoutAfter {
+		return now-time.Duration(w.runBegan.Load()) >= w.span/scoutsPerWindow
+	}
+	if w.run.Add(1) == 1 {
+		w.runBegan.Store(uint64(now))
+	}
+	return false
+}
+
+func (w *throttleWindow) mended(now time.Duration) bool {
+	return now-time.Duration(w.failedAt.Load()) >= w.span/mendsPerWindow && w.successes() >= w.successesThen.Load()+mendedAfter
+}
+
+func (w *throttleWindow) successes() uint64 { return w.counts.Counter().Totals().Successes }
 
 func refusalChance(c bucket.Counts, k float64) float64 {
 	if c.Calls() < throttleMinRequests {
@@ -85,21 +129,24 @@ func refusalChance(c bucket.Counts, k float64) float64 {
 func (t *throttle) accepted() {
 	w := t.window.Load()
 	if !w.View().Fresh() {
-		w.add(bucket.Success)
+		w.add(bucket.Success, w.clock.Now())
 	} else if w.counts.AddSuccess()%clock.TrustFor == 0 {
 		w.Advance(w.clock.Now())
 	}
 }
 
-func (t *throttle) notAccepted() {
-	t.window.Load().add(bucket.Failure)
+func (t *throttle) failed() {
+	w := t.window.Load()
+	now := w.clock.Now()
+	w.failedAt.Store(uint64(now))
+	w.successesThen.Store(w.successes())
+	w.add(bucket.Failure, now)
 	if t.calm.Load() != nil {
 		t.calm.Store(nil)
 	}
 }
 
-func (w *throttleWindow) add(k bucket.Kind) {
-	now := w.clock.Now()
+func (w *throttleWindow) add(k bucket.Kind, now time.Duration) {
 	if v := w.Advance(now); w.counts.Add(k)%clock.WatchEvery == 0 && w.clock.Timers() {
 		v.Watch(now)
 	}
