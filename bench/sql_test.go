@@ -52,7 +52,7 @@ func BenchmarkSQL(b *testing.B) {
 			if err != nil {
 				return err
 			}
-			for result.Next() { //nolint:revive // reading is the work
+			for result.Next() {
 			}
 			return result.Err()
 		}

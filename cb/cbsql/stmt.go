@@ -48,7 +48,7 @@ func (s *stmt) ExecContext(ctx context.Context, args []driver.NamedValue) (drive
 		if inner, ok := s.Stmt.(driver.StmtExecContext); ok {
 			return inner.ExecContext(ctx, args)
 		}
-		return positional(ctx, args, s.Exec) //nolint:staticcheck // old drivers have only this
+		return positional(ctx, args, s.Exec)
 	})
 }
 
@@ -57,6 +57,6 @@ func (s *stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driv
 		if inner, ok := s.Stmt.(driver.StmtQueryContext); ok {
 			return inner.QueryContext(ctx, args)
 		}
-		return positional(ctx, args, s.Query) //nolint:staticcheck // old drivers have only this
+		return positional(ctx, args, s.Query)
 	})
 }

@@ -22,8 +22,8 @@ func usageOf(b *testing.B, client *redis.Client) usage {
 	require.NoError(b, err)
 	number := func(section, name string) float64 { return cb.Must(strconv.ParseFloat(info[section][name], 64)) }
 	return usage{
-		cpu:    number("CPU", "used_cpu_sys") + number("CPU", "used_cpu_user"),
-		bytes:  number("Stats", "total_net_input_bytes") + number("Stats", "total_net_output_bytes"),
+		cpu:   number("CPU", "used_cpu_sys") + number("CPU", "used_cpu_user"),
+		bytes: number("Stats", "total_net_input_bytes") + number("Stats", "total_net_output_bytes"),
 	}
 }
 
@@ -62,6 +62,25 @@ func BenchmarkSync(b *testing.B) {
 			b.ReportMetric((after.bytes-before.bytes)/float64(b.N), "wire-B/op")
 			b.ReportMetric(float64(memory)/float64(c.instances), "redis-B/instance")
 			require.Zero(b, members[0].Status().Trips)
+		})
+	}
+}
+
+// BenchmarkAllow times a healthy call alone, and in a fleet that syncs a hundred times a second.
+func BenchmarkAllow(b *testing.B) {
+	for _, inFleet := range []bool{false, true} {
+		b.Run(fmt.Sprintf("fleet=%v/impl=quickbreak", inFleet), func(b *testing.B) {
+			_, client := startWarm(b)
+			in := join(b, client, 1)[0]
+			f := cb.Must(fleet.New(client, "shop", in.registry, fleet.Interval(10*time.Millisecond)))
+			if inFleet {
+				go f.Run(b.Context())
+			}
+			for b.Loop() {
+				permit, _ := in.breaker.Allow()
+				permit.Done(nil)
+			}
+			require.EqualValues(b, b.N, in.breaker.Totals().Successes)
 		})
 	}
 }

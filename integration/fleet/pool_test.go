@@ -3,6 +3,7 @@ package fleet_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -130,7 +131,7 @@ func TestNoVerdictFromTheFirstFewToReport(t *testing.T) {
 	sick.sync(t, 2)
 	healthy.sync(t, 1)
 	warm(t, client)
-	all := append(sick, healthy...)
+	all := slices.Concat(sick, healthy)
 	all.sync(t, 2)
 	assert.Zero(t, all.open())
 }

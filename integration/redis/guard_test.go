@@ -83,6 +83,17 @@ func TestOnlyWhatIsSafeIsRetried(t *testing.T) {
 	}
 }
 
+func TestARetryNeverLosesAWatch(t *testing.T) {
+	ctx, proxy := t.Context(), rig.StartProxy(t, rig.StartRedis(t).Addr())
+	stack := cb.Must(guard.New("cache", guard.Retry(), guard.Random(func() float64 { proxy.Mend(); return 0 })))
+	client := connect(t, options(proxy.Addr()), cbredis.GuardedHook(stack))
+	require.NoError(t, client.Set(ctx, "n", 0, 0).Err())
+	assert.Error(t, client.Watch(ctx, func(tx *redis.Tx) error {
+		proxy.Reset()
+		return tx.Get(ctx, "n").Err()
+	}, "n"), "the read must not succeed on a new connection, which watches nothing")
+}
+
 func TestReadOnlyAgreesWithTheServer(t *testing.T) {
 	commands := cb.Must(connect(t, options(rig.StartRedis(t).Addr())).Command(t.Context()).Result())
 	listed := 0

@@ -222,7 +222,6 @@ func TestWatch(t *testing.T) {
 
 // during is a hook that runs inside cbredis's, before each command with the given name.
 type during struct {
-	redis.Hook
 	name string
 	run  func()
 }
@@ -303,4 +302,25 @@ func TestClassify(t *testing.T) {
 	assert.Equal(t, redis.Nil, client.Get(t.Context(), "nothing").Err())
 	client.Do(t.Context(), "nonsense")
 	assert.Equal(t, cb.Totals{Successes: 1, Failures: 1}, b.Totals())
+}
+
+func TestAutoPipelining(t *testing.T) {
+	ctx, b := t.Context(), cb.Must(cb.New("cache"))
+	client := connect(t, options(rig.StartRedis(t).Addr()), cbredis.Hook(b))
+	auto := cb.Must(client.AsyncAutoPipeline())
+	send := func() (cmds []*redis.IntCmd) {
+		for range 50 {
+			cmds = append(cmds, auto.Incr(ctx, "n"))
+		}
+		return cmds
+	}
+	for _, cmd := range send() {
+		require.NoError(t, cmd.Err())
+	}
+	assert.NotZero(t, b.Totals().Successes)
+	b.SetMode(cb.ForcedOpen)
+	for _, cmd := range send() {
+		require.ErrorIs(t, cmd.Err(), cb.ErrOpen)
+	}
+	assert.Equal(t, "50", client.Get(cbredis.Exempt(ctx), "n").Val())
 }

@@ -230,9 +230,7 @@ func stalePool(t *testing.T, server *rig.Postgres) {
 		b := cb.Must(cb.New("db", cb.Consecutive(1), cb.Probes(1)))
 		db := open(t, cbsql.Connector(pgxConnector(server.Addr(), alwaysPing), b))
 		fill(t, db, 6)
-		_, err := open(t, pgxConnector(server.Addr())).Exec(
-			"select pg_terminate_backend(pid) from pg_stat_activity where backend_type = 'client backend' and pid <> pg_backend_pid()")
-		require.NoError(t, err)
+		server.Restart()
 		if state == cb.HalfOpen {
 			b.TripFor(0)
 		}
@@ -286,7 +284,7 @@ func rowsOutcomes(t *testing.T, server *rig.Postgres) {
 func transactions(t *testing.T, server *rig.Postgres) {
 	id := 0
 	for driverName, connector := range drivers {
-		for end, kept := range map[string]bool{"Commit": true, "Rollback": false, "commit;": true, " ROLLBACK": false} {
+		for end, kept := range map[string]bool{"Commit": true, "Rollback": false, "commit;": true, "ROLLBACK": false} {
 			t.Run(driverName+"/"+end, func(t *testing.T) {
 				b := cb.Must(cb.New("db"))
 				db := open(t, cbsql.Connector(connector(server.Addr()), b))

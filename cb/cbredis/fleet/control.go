@@ -104,14 +104,14 @@ func (s store) merge(ctx context.Context, offered ...record) (map[string]record,
 	}
 	records := map[string]record{}
 	for i := 0; i+1 < len(reply.items); i += 2 {
-		r, mode := record{name: reply.items[i]}, ""
-		if _, err = fmt.Sscanf(reply.items[i+1], "%d %d %s", &r.version, &r.duration, &mode); err == nil {
+		r, microseconds, mode := record{name: reply.items[i]}, int64(0), ""
+		if _, err = fmt.Sscanf(reply.items[i+1], "%d %d %s", &r.version, &microseconds, &mode); err == nil {
 			err = r.mode.UnmarshalText([]byte(mode))
 		}
 		if err != nil {
 			return nil, reply, fmt.Errorf("fleet %q: the override of %q: %w", s.name, r.name, err)
 		}
-		r.duration *= time.Microsecond
+		r.duration = time.Duration(microseconds) * time.Microsecond
 		records[r.name] = r
 	}
 	return records, reply, nil

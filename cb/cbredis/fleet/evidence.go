@@ -27,6 +27,8 @@ type entry struct {
 	stale time.Time
 	// reported is whether a pool may hold counts from this instance.
 	reported bool
+	// troubled is whether the breaker is closed only for want of calls.
+	troubled bool
 }
 
 // A sighting changes whenever a breaker has new evidence. One that is not closed
@@ -80,8 +82,9 @@ func (e *entry) report(now time.Time) (report string, minCalls int, due bool) {
 	}
 	n := calls(window)
 	due, e.reported = n > 0 || e.reported, n > 0
-	report = fmt.Sprintf("%d %d %d", n, excess(window.Failures, n, config.FailureRate), excess(window.Slow, n, config.SlowRate))
-	return report, max(config.MinCalls, 1), due
+	failed, slow := excess(window.Failures, n, config.FailureRate), excess(window.Slow, n, config.SlowRate)
+	e.troubled = n > 0 && e.seen.tripped.IsZero() && max(failed, slow) >= 0
+	return fmt.Sprintf("%d %d %d", n, failed, slow), max(config.MinCalls, 1), due
 }
 
 // excess returns by how many millionths of a call bad is above rate's share of n
@@ -94,6 +97,15 @@ func excess(bad, n uint64, rate float64) int64 {
 	}
 	// The rate rounds down, but not because a decimal has no exact float.
 	return int64(bad)*scale - int64(n)*max(int64(rate*scale+1e-6), 1)
+}
+
+func (l ledger) troubled() bool {
+	for _, e := range l {
+		if e.troubled {
+			return true
+		}
+	}
+	return false
 }
 
 // trip opens b on the fleet's word, and reports whether it did. A breaker that

@@ -102,15 +102,26 @@ func (f *Fleet) Status() Status { return *f.status.Load() }
 // Run syncs until ctx ends. Overrides in force by then last their time.
 func (f *Fleet) Run(ctx context.Context) {
 	for ctx.Err() == nil {
-		// Waiting 75% to 90% of the interval spreads out instances that start
-		// together, and leaves time for the exchange itself.
-		next := time.After(f.interval*3/4 + mathrand.N(f.interval*3/20))
-		_ = f.Sync(ctx) // Status and the log have the error
+		start := time.Now()
+		err := f.Sync(ctx)
 		select {
-		case <-next:
+		case <-time.After(f.pause(err) - time.Since(start)):
 		case <-ctx.Done():
 		}
 	}
+}
+
+// pause returns the time from one sync to the next. At 75% to 90% of the interval
+// it spreads out instances that start together, and leaves time for the exchange.
+// It is half that on an instance that has reason to expect a trip.
+func (f *Fleet) pause(err error) time.Duration {
+	f.syncing.Lock()
+	defer f.syncing.Unlock()
+	pause := f.interval*3/4 + mathrand.N(f.interval*3/20)
+	if err == nil && f.ledger.troubled() {
+		return pause / 2
+	}
+	return pause
 }
 
 // Sync makes one exchange with Redis: it reports this instance's windows, and

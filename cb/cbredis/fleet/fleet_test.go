@@ -78,3 +78,19 @@ func TestRunKeepsItsIntervalAndLogsAnOutageOnce(t *testing.T) {
 		assert.Equal(t, 2, strings.Count(log.String(), "\n"), log.String())
 	})
 }
+
+func TestOnlyAFailingInstanceSyncsTwiceAsOften(t *testing.T) {
+	for outcome, want := range map[cb.Outcome]float64{cb.Success: 10, cb.Failure: 20} {
+		synctest.Test(t, func(t *testing.T) {
+			b, breakers := cb.Must(cb.New("payments")), registry.New()
+			assert.NoError(t, breakers.AddBreaker(b))
+			permit, _ := b.Allow()
+			permit.Record(outcome)
+			f := cb.Must(fleet.New(scripted{reply: func() (any, error) { return []any{"1", ""}, nil }}, "shop", breakers))
+			ctx, cancel := context.WithTimeout(t.Context(), 8*time.Second)
+			defer cancel()
+			f.Run(ctx)
+			assert.InDelta(t, want, f.Status().Syncs, 2, outcome)
+		})
+	}
+}
