@@ -32,12 +32,19 @@ type Call struct {
 	Attempt guard.Attempt
 	Shape   Shape
 
-	reads   atomic.Uint64
-	settled atomic.Bool
+	reads atomic.Uint64
+	stage atomic.Uint32
 	// unheard is set while a stream that is a probe keeps its slot.
 	unheard atomic.Bool
 	timer   atomic.Pointer[time.Timer]
 }
+
+// The stages only spare work. The Attempt decides whose report counts.
+const (
+	running = iota
+	settled
+	finished
+)
 
 // Opened stops timing a stream, as a server may rightly say nothing for hours.
 //
@@ -86,34 +93,40 @@ func (c *Call) EndRead(delivered bool) {
 func (c *Call) Waiting() bool { return c.progress().waiting() }
 
 // Settled reports whether the call's outcome has been reported.
-func (c *Call) Settled() bool { return c.settled.Load() }
+func (c *Call) Settled() bool { return c.stage.Load() != running }
 
 // Settle reports the call's error, if it is the first to do so, and frees its
 // slots. The attempt's context lives on until Finish.
 func (c *Call) Settle(err error) {
-	defer c.stopWatch()
-	// Cancelling is the only way to end an endless stream. Were that ignored even
-	// after data has come, a caller with short subscriptions could never recover.
-	if err != nil && c.Attempt.Probe() && c.Shape != Sized && c.progress().delivered() > 0 &&
-		cb.OutcomeOf(c.Attempt.Context(), err, nil) == cb.Ignored {
-		err = nil
-	}
-	c.Attempt.Settle(err)
+	defer c.reach(settled)
+	c.Attempt.Settle(c.verdict(err))
 }
 
-func (c *Call) stopWatch() {
-	c.settled.Store(true)
+// Finish is Settle, and also ends the attempt's context.
+func (c *Call) Finish(err error) {
+	if c.stage.Load() != finished {
+		defer c.reach(finished)
+		c.Attempt.Finish(c.verdict(err))
+	}
+}
+
+// verdict makes a success of a probe that was cancelled after data had come. That
+// is the only way to end an endless stream, so a caller with short subscriptions
+// could otherwise never recover.
+func (c *Call) verdict(err error) error {
+	if err != nil && c.Attempt.Probe() && c.Shape != Sized && c.progress().delivered() > 0 &&
+		cb.OutcomeOf(c.Attempt.Context(), err, nil) == cb.Ignored {
+		return nil
+	}
+	return err
+}
+
+// reach records a stage, and stops the watch.
+func (c *Call) reach(stage uint32) {
+	c.stage.Store(stage)
 	if timer := c.timer.Load(); timer != nil {
 		timer.Stop()
 	}
-}
-
-// Finish is Settle, and then ends the attempt's context.
-func (c *Call) Finish(err error) {
-	if !c.Settled() {
-		c.Settle(err)
-	}
-	c.Attempt.Finish(err)
 }
 
 // Watch sees to it that the call is settled even if it never ends. It must be
@@ -147,7 +160,7 @@ func (c *Call) look(every time.Duration) {
 func (c *Call) after(d time.Duration, f func()) {
 	timer := time.AfterFunc(d, f)
 	c.timer.Store(timer)
-	// Either stopWatch sees this timer, or this sees that it has run.
+	// Either reach sees this timer, or this sees that it has run.
 	if c.Settled() {
 		timer.Stop()
 	}
