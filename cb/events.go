@@ -98,7 +98,7 @@ func (b *Breaker) Watch(listen func(Event)) (stop func()) {
 	}
 	update((*listeners).with)
 	// A transition under way may have found no queue. This makes it lose its CAS.
-	for p := b.period.Load(); p.notice == nil && p.amend(&p.terms) == nil; {
+	for p := b.period.Load(); p.grant.isRetired() && p.amend(&p.terms) == nil; {
 		p = b.period.Load()
 	}
 	return func() { update((*listeners).without) }

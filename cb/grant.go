@@ -28,7 +28,13 @@ type grant struct {
 var retired ring.View
 
 // retire withdraws the grant for good.
-func (g *grant) retire() { g.view.Store(&retired) }
+func (g *grant) retire() {
+	if !g.isRetired() {
+		g.view.Store(&retired)
+	}
+}
+
+func (g *grant) isRetired() bool { return g.view.Load() == &retired }
 
 // set makes the grant as given, and reports whether it had to be changed.
 func (g *grant) set(view *ring.View, allowance uint64) (changed bool) {

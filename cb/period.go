@@ -103,6 +103,8 @@ func (p *period) amend(t *terms) *period {
 // move makes a transition from p to next, which nobody else has yet, and announces it.
 func (p *period) move(next *period, reason Reason, window Counts, now time.Duration) bool {
 	b := p.b
+	// Watch can tell from this that the queue may have been looked for already.
+	p.grant.retire()
 	queue := b.queue.Load()
 	if queue != nil {
 		next.notice = p.notice.then(Event{
