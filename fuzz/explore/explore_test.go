@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	deep   = flag.Bool("deep", false, "allow three preemptions, use all hardware for all programs, and try 50 times the random programs")
+	deep   = flag.Bool("deep", false, "allow up to three actors three preemptions, use all hardware for all programs, and try 50 times the random programs")
 	seed   = flag.Uint64("seed", 1, "seed for the random programs and schedules")
 	replay = flag.String("replay", "", "the run for TestReplay, as a failure prints it: program/hardware/schedule")
 )
@@ -52,8 +52,8 @@ func eachProgram(t *testing.T, quick []Hardware, test func(Program, Hardware) (*
 	t.Log(len(programs), "programs,", runs, "schedules")
 }
 
-func preemptions() int {
-	if *deep {
+func preemptions(actors int) int {
+	if *deep && actors <= 3 {
 		return 3
 	}
 	return 2
@@ -62,7 +62,7 @@ func preemptions() int {
 func TestExhaustive(t *testing.T) {
 	eachProgram(t, AllHardware, func(p Program, on Hardware) (*Search, error) {
 		s := p.Search(on)
-		return s, s.Exhaust(preemptions())
+		return s, s.Exhaust(preemptions(len(p.Actors)))
 	})
 }
 

@@ -41,8 +41,8 @@ func Generate(input []byte) (Program, Hardware, Schedule) {
 		c.rate(), c.probing(), c.streak(), c.window(),
 		oneOf(c, cb.Stall(0), cb.Stall(0), cb.Stall(time.Second)),
 	}
-	if timed := append(p.Options, cb.SlowCalls(300*time.Millisecond, 0.5)); c.below(4) == 1 && valid(timed) {
-		p.Options = timed
+	if c.below(4) == 1 && windowed(p.Options) {
+		p.Options = append(p.Options, cb.SlowCalls(300*time.Millisecond, 0.5))
 	}
 	p.Start = oneOf(c,
 		nil, Script{Spread}, Script{Spread, Arm}, Script{Spread, Arm}, Script{Spread, Arm, Drift(time.Second)},
@@ -69,9 +69,9 @@ func Generate(input []byte) (Program, Hardware, Schedule) {
 	return p, hardware, schedule
 }
 
-func valid(opts []cb.Option) bool {
-	_, err := cb.Template{}.With(opts...)
-	return err == nil
+func windowed(opts []cb.Option) bool {
+	config := cb.Must(cb.Template{}.With(opts...)).Config()
+	return config.TimeWindow > 0 || config.CountWindow > 0
 }
 
 // The low rates are within a few failures of a window that Arm has filled.

@@ -77,8 +77,14 @@ type call struct {
 
 // A period is the breaker from one write of its pointer to the next.
 type period struct {
-	cb.Stats
 	cb.Config
+	State  cb.State
+	Mode   cb.Mode
+	Reason cb.Reason
+	Window cb.Counts
+	trips  uint64
+	// until is the end of the wait, or peekTime if none is running.
+	until    time.Duration
 	template cb.Template
 	address  unsafe.Pointer
 
@@ -92,8 +98,6 @@ type period struct {
 	// announced is set if listeners are to hear of the period.
 	announced bool
 }
-
-func (p *period) until() time.Duration { return p.RetryAfter + peekTime }
 
 func (p *period) overlaps(c *call) bool { return p.begin < c.end && c.begin < p.end }
 
@@ -130,7 +134,11 @@ func (h *history) peek() (s cb.Stats) {
 func (h *history) observe() {
 	m := h.m
 	m.marks++
-	p := &period{Stats: h.peek(), begin: m.marks, end: never, at: m.now, by: h.active[m.running.id], origin: m.running.read}
+	s := h.peek()
+	p := &period{
+		State: s.State, Mode: s.Mode, Reason: s.Reason, Window: s.Window, trips: s.Total.Trips, until: peekTime + s.RetryAfter,
+		begin: m.marks, end: never, at: m.now, by: h.active[m.running.id], origin: m.running.read,
+	}
 	m.Peek(func() { p.template, p.address = h.b.Template(), *(*unsafe.Pointer)(m.watched) })
 	p.Config, p.stay, p.window = p.template.Config(), p, p
 	if len(h.periods) > 0 {
@@ -140,12 +148,12 @@ func (h *history) observe() {
 		sameProbing := p.Probes == was.Probes && p.ProbeFailures == was.ProbeFailures && p.ProbeLease == was.ProbeLease
 		if !p.announced && (p.State != cb.HalfOpen || sameProbing) {
 			p.stay = was.stay
-			if p.TimeWindow == was.TimeWindow && p.Config.Buckets == was.Config.Buckets && p.CountWindow == was.CountWindow {
+			if p.TimeWindow == was.TimeWindow && p.Buckets == was.Buckets && p.CountWindow == was.CountWindow {
 				p.window = was.window
 			}
 		}
 		if p.announced {
-			m.Tell("  makes it %v in mode %v %s", p.State, p.Mode, p.Reason)
+			m.Tell("  makes it %v, in mode %v", p.State, p.Mode)
 		}
 	}
 	h.periods = append(h.periods, p)
@@ -202,7 +210,8 @@ func (h *history) report(admission *call, outcome cb.Outcome) {
 	}
 	admission.report = &call{name: reportNames[outcome], kind: reporting, admission: admission, outcome: outcome}
 	h.do(admission.report, func(*call) {
-		if outcome == cb.Failure {
+		// Keeping an error takes a CAS, which would hide the lack of a fence.
+		if outcome == cb.Failure && !h.m.hardware.Buffered {
 			admission.permit.Done(errFailed)
 		} else {
 			admission.permit.Record(outcome)

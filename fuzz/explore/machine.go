@@ -120,7 +120,7 @@ type timer struct {
 }
 
 func (m *Machine) install() {
-	atom.Step, atom.PlainStore, atom.Swapped = m.access, m.plainStore, m.swapped
+	atom.Step, atom.PlainStore, atom.Loaded, atom.Swapped = m.access, m.plainStore, m.loaded, m.swapped
 	clock.System, clock.SetTimer = m.readClock, m.setTimer
 	stripe.Exclusive, stripe.Count = !m.hardware.Portable, m.hardware.Stripes
 	stripe.Pin, stripe.Unpin = m.pin, m.unpin
@@ -229,13 +229,19 @@ func (m *Machine) step(at unsafe.Pointer, write bool) {
 }
 
 func (m *Machine) access(at unsafe.Pointer, write bool) {
-	for _, s := range m.running.buffer {
-		if !m.peeking && (write || at == unsafe.Pointer(s.word)) {
-			m.drain()
-			break
-		}
+	if write {
+		m.drain()
 	}
 	m.step(at, write)
+}
+
+func (m *Machine) loaded(w *atom.Word, v uint64) uint64 {
+	for _, s := range m.running.buffer {
+		if s.word == w {
+			v = s.value
+		}
+	}
+	return v
 }
 
 func (m *Machine) swapped(at unsafe.Pointer) {

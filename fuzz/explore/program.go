@@ -110,7 +110,7 @@ func Burst(n int, outcome cb.Outcome) Op { return func(h *history) { h.burst(n, 
 var (
 	// Spread makes the counter striped, and leaves the window alone.
 	Spread = Burst(256, cb.Ignored)
-	// Arm, after Spread, makes enough calls for a bucket or a wait to get a timer.
+	// Arm follows Spread with enough calls for a bucket, wait or lease to get a timer.
 	Arm = Burst(4*clock.WatchEvery, cb.Success)
 )
 

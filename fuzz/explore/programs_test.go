@@ -133,9 +133,10 @@ var (
 
 	moving = []Program{
 		{
+			// A paused Reconfigure has retired the grant, whose change would force another sum.
 			Name: "a-sum-misses-a-success-and-sees-a-later-failure", Options: with(cb.MinCalls(2), cb.FailureRate(0.6)),
 			Start:  Script{Spread, Succeed, Take("a"), Take("b"), Take("c")},
-			Actors: []Script{{Report("a", cb.Success)}, {Report("b", cb.Failure)}, {Report("c", cb.Failure)}},
+			Actors: []Script{{Report("a", cb.Success)}, {Report("b", cb.Failure)}, {Report("c", cb.Failure)}, {Reconfigure()}},
 		},
 		{
 			Name: "three-trip-at-once", Options: with(cb.Consecutive(1)),

@@ -35,22 +35,22 @@ func (h *history) checkPeriods() {
 	for i, p := range h.periods[1:] {
 		was, by := h.periods[i], p.by
 		opened := p.State == cb.Open && was.State != cb.Open && p.Mode != cb.ForcedOpen
-		wantTrips := was.Total.Trips
+		wantTrips := was.trips
 		if opened {
 			wantTrips++
 		}
-		if p.Total.Trips != wantTrips {
-			m.Failf("promise 2: Trips goes from %d to %d as it goes from %v to %v", was.Total.Trips, p.Total.Trips, was.State, p.State)
+		if p.trips != wantTrips {
+			m.Failf("promise 2: Trips goes from %d to %d as it goes from %v to %v", was.trips, p.trips, was.State, p.State)
 		}
 		if want, err := was.template.Reconfigure(by.options...); err != nil || p.Config != want.Config() {
 			m.Failf("promise 2: %q leaves the settings as %+v, want %+v", by.name, p.Config, want.Config())
 		}
 		if opened || by.wait > 0 && p.State == cb.Open {
-			if wait := cmp.Or(by.wait, p.OpenFirst); p.until() < by.from+wait || p.until() > p.at+wait {
-				m.Failf("promise 4: a wait of %v from %v ends at %v", wait, by.from, p.until())
+			if wait := cmp.Or(by.wait, p.OpenFirst); p.until < by.from+wait || p.until > p.at+wait {
+				m.Failf("promise 4: a wait of %v from %v ends at %v", wait, by.from, p.until)
 			}
-		} else if !p.announced && p.until() != was.until() {
-			m.Failf("promise 4: %q moves the end of the wait from %v to %v", by.name, was.until(), p.until())
+		} else if !p.announced && p.until != was.until {
+			m.Failf("promise 4: %q moves the end of the wait from %v to %v", by.name, was.until, p.until)
 		}
 		if p.announced {
 			h.checkTransition(was, p)
@@ -67,8 +67,8 @@ func (h *history) checkTransition(was, p *period) {
 		}
 	case by.kind == resetting && p.State == cb.Closed, by.kind == tripping && p.State == cb.Open:
 	case was.State == cb.Open && p.State == cb.HalfOpen:
-		if p.at < was.until() {
-			m.Failf("promise 4: the wait ends at %v and not %v", p.at, was.until())
+		if p.at < was.until {
+			m.Failf("promise 4: the wait ends at %v and not %v", p.at, was.until)
 		}
 	case by.kind == reporting && by.admission.issuer.stay != was.stay:
 		m.Failf("promise 2: a result from an earlier period takes it from %v to %v", was.State, p.State)
@@ -137,7 +137,7 @@ func (h *history) canRead(p *period, reading *call) bool {
 		return false
 	}
 	if p.State != cb.Closed {
-		return s.Window == p.Window && (s.RetryAfter == 0) == (p.RetryAfter == 0) && s.RetryAfter <= max(p.until()-reading.from, 0)
+		return s.Window == p.Window && (s.RetryAfter == 0) == (p.until == peekTime) && s.RetryAfter <= max(p.until-reading.from, 0)
 	}
 	begun := func(outcome cb.Outcome) uint64 {
 		return count(h.reports(p), func(c *call) bool { return c.outcome == outcome && c.begin < reading.end })
@@ -150,7 +150,7 @@ func (h *history) canReject(p *period, c *call) bool {
 	case c.admitted != (p.Mode == cb.MetricsOnly):
 		return false
 	case p.State == cb.Open:
-		return p.Mode == cb.ForcedOpen || c.trusted < p.until()
+		return p.Mode == cb.ForcedOpen || c.trusted < p.until
 	case p.State == cb.HalfOpen:
 		return h.slotsPerhapsTaken(p, c) >= uint64(p.Probes)
 	}

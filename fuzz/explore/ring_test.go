@@ -80,7 +80,7 @@ func TestBucketAndRingAlone(t *testing.T) {
 		for _, on := range AllHardware {
 			t.Run(name+"/"+on.Name, func(t *testing.T) {
 				s := Search{Name: name, Trial: trial, Hardware: on}
-				pass(t, s.Exhaust(preemptions()))
+				pass(t, s.Exhaust(preemptions(2)))
 				pass(t, s.Freeze(2))
 			})
 		}

@@ -33,7 +33,7 @@ func (p *period) bucketAt(t time.Duration) int {
 	if p.TimeWindow == 0 {
 		return 0
 	}
-	return int(max(t-p.window.origin, 0) * time.Duration(p.Config.Buckets) / p.TimeWindow)
+	return int(max(t-p.window.origin, 0) * time.Duration(p.Buckets) / p.TimeWindow)
 }
 
 // firstBucket returns the earliest bucket that a result can land in. Only a
@@ -70,7 +70,7 @@ func (h *history) fillings(p *period, mark int, now time.Duration) []filling {
 	var all []filling
 	for current := oldest; current <= p.bucketAt(now); current++ {
 		f := filling{p: p}
-		inside := func(bucket int) bool { return p.TimeWindow == 0 || bucket+p.Config.Buckets > current }
+		inside := func(bucket int) bool { return p.TimeWindow == 0 || bucket+p.Buckets > current }
 		for _, c := range results {
 			if inside(p.bucketAt(c.to)) {
 				f.entries = append(f.entries, entry{c, recorded(c) && inside(p.firstBucket(c))})
@@ -183,7 +183,7 @@ func (h *history) sureStreak(p *period) []*call {
 	for _, c := range successes {
 		since = max(since, c.end)
 	}
-	return slices.DeleteFunc(failures, func(c *call) bool { return p.Config.Streak == 0 || p.Mode == cb.Disabled || c.begin < since })
+	return slices.DeleteFunc(failures, func(c *call) bool { return p.Streak == 0 || p.Mode == cb.Disabled || c.begin < since })
 }
 
 func always(*call) bool { return true }
@@ -222,7 +222,7 @@ func (h *history) tripBacked(was, p *period) bool {
 		case cb.ReasonStreak:
 			failures, successes := h.failuresAndSuccesses(was)
 			// A failure may be timed at one moment of its call and counted at another.
-			met = lasted(longestRun(failures, successes, mark), was.Config.Streak, was.StreakOver, p.at)
+			met = lasted(longestRun(failures, successes, mark), was.Streak, was.StreakOver, p.at)
 		case cb.ReasonStall:
 			started := h.where(asking, func(c *call) bool { return c.end > was.stay.begin })
 			met = was.Stall > 0 && lasted(longestRun(started, h.reports(was), mark), stallCalls+1, was.Stall, now)
@@ -251,13 +251,13 @@ func (h *history) unjudged() cb.Reason {
 		return cb.ReasonFailureRate
 	case judged && p.SlowOver > 0 && s.Window.SlowRate() >= p.SlowRate:
 		return cb.ReasonSlowCalls
-	case p.Config.Streak > 0 && p.StreakOver == 0 && s.Streak >= uint64(p.Config.Streak):
+	case p.Streak > 0 && p.StreakOver == 0 && s.Streak >= uint64(p.Streak):
 		return cb.ReasonStreak
 	}
 	streak := h.sureStreak(p)
 	for _, last := range streak {
 		earlier := count(streak, func(c *call) bool { return c.end < last.begin })
-		if earlier+1 >= uint64(p.Config.Streak) && earlier > 0 && last.from-streak[0].to >= p.StreakOver {
+		if earlier+1 >= uint64(p.Streak) && earlier > 0 && last.from-streak[0].to >= p.StreakOver {
 			return cb.ReasonStreak
 		}
 	}

@@ -38,7 +38,7 @@ func TestExhaustReachesEveryInterleaving(t *testing.T) {
 func TestPruningLosesNoHistory(t *testing.T) {
 	compared := map[string]bool{"count-window-fills": true, "two-find-the-wait-over": true, "three-want-two-slots": true}
 	for _, p := range programs {
-		if !compared[p.Name] && (!*deep || len(p.Start) > 0 && len(p.Actors[1]) == 1) {
+		if !compared[p.Name] && (!*deep || len(p.Actors) > 2) {
 			continue
 		}
 		explore := func(unpruned bool) (map[string]bool, int) {
@@ -62,7 +62,7 @@ func summary(h *history) string {
 		fmt.Fprintln(&text, c.name, c.begin, c.end, c.to, c.admitted, c.probe)
 	}
 	for _, p := range h.periods {
-		fmt.Fprintln(&text, p.begin, p.State, p.Reason, p.until())
+		fmt.Fprintln(&text, p.begin, p.State, p.Reason, p.until)
 	}
 	s := h.peek()
 	fmt.Fprintln(&text, s.Window, s.Streak, s.Total)

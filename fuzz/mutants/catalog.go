@@ -77,7 +77,7 @@ var mutants = []mutant{
 	},
 	{
 		"period/grant-not-retired", exhaustive, "cb/period.go",
-		"\tp.grant.retire()\n", "",
+		"p.grant.retire()\n\treturn", "return",
 	},
 	{
 		"period/late-result-counts", exhaustive, "cb/permit.go",
@@ -145,7 +145,7 @@ var mutants = []mutant{
 	},
 	{
 		"events/watch-leaves-the-period", exhaustive, "cb/events.go",
-		"p.notice == nil && p.amend(", "false && p.amend(",
+		"p.grant.isRetired() && p.amend(", "false && p.amend(",
 	},
 	{
 		"events/no-second-look", exhaustive, "cb/events.go",

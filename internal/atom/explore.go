@@ -12,11 +12,14 @@ import (
 // the goroutine that makes the operation.
 var (
 	// Step runs before every load, and every operation that may write and is a fence.
-	Step = func(at unsafe.Pointer, write bool) {}
+	Step func(at unsafe.Pointer, write bool) = func(unsafe.Pointer, bool) {}
 	// PlainStore is given the store of a Bump or a Clear, and has to Land it.
 	PlainStore = (*Word).Land
+	// Loaded is given what a Word holds, and returns what its loader sees, which
+	// may be a plain store of its own that has not landed.
+	Loaded = func(_ *Word, v uint64) uint64 { return v }
 	// Swapped runs after a Pointer has been written.
-	Swapped = func(at unsafe.Pointer) {}
+	Swapped = func(unsafe.Pointer) {}
 )
 
 // Word is an atomic uint64.
@@ -28,7 +31,7 @@ type Word struct {
 // Load returns the value.
 func (w *Word) Load() uint64 {
 	Step(unsafe.Pointer(w), false)
-	return w.v.Load()
+	return Loaded(w, w.v.Load())
 }
 
 // Store sets the value.
