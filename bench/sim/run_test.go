@@ -152,7 +152,8 @@ func TestGuardLayersRunInVirtualTime(t *testing.T) {
 	})
 	t.Run("repeatable", func(t *testing.T) {
 		all := try("PerShard, Throttle, Retry, Adaptive, Timeout(1s)")
-		assert.Equal(t, run(t, builtin("brownout"), all), run(t, builtin("brownout"), all))
+		first := run(t, builtin("brownout"), all)
+		assert.Equal(t, first, run(t, builtin("brownout"), all))
 	})
 	t.Run("a queue is refused", func(t *testing.T) {
 		_, err := sim.Setup{Guard: []guard.Option{guard.Bulkhead(1), guard.Queue(1, sec)}}.Candidate("queued")

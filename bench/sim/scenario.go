@@ -153,10 +153,10 @@ func (p *Phase) fault(s *Scenario) bool {
 
 // within refuses NaN too.
 func within[T int | int64 | float64](key string, v, least, most T) error {
-	if !(v >= least && v <= most) {
-		return fmt.Errorf("%s is %v, want %v to %.0f", key, v, least, float64(most))
+	if v >= least && v <= most {
+		return nil
 	}
-	return nil
+	return fmt.Errorf("%s is %v, want %v to %.0f", key, v, least, float64(most))
 }
 
 func or[T any](set *T, otherwise T) T {
