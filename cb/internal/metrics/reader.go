@@ -1,0 +1,97 @@
+package metrics
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/quickbreak-go/quickbreak/cb"
+	"github.com/quickbreak-go/quickbreak/cb/keyed"
+	"github.com/quickbreak-go/quickbreak/cb/registry"
+)
+
+// Settings is what an exporter's options choose.
+type Settings struct {
+	// MaxMembers is how many of each set's breakers have series of their own.
+	MaxMembers int
+}
+
+// Reader samples a registry. It is safe for concurrent use.
+type Reader struct {
+	registry *registry.Registry
+	settings Settings
+
+	mu      sync.Mutex
+	rosters map[keyed.Group]*roster
+}
+
+// NewReader returns a reader of r, with the options applied to the defaults.
+func NewReader[Option ~func(*Settings)](r *registry.Registry, opts ...Option) (*Reader, error) {
+	if r == nil {
+		return nil, errors.New("the registry is nil")
+	}
+	settings := Settings{MaxMembers: 100}
+	for _, apply := range opts {
+		if apply != nil {
+			apply(&settings)
+		}
+	}
+	if settings.MaxMembers < 0 {
+		return nil, &cb.SettingError{Option: "MaxMembers", Problem: fmt.Sprintf("is %d, want 0 or more", settings.MaxMembers)}
+	}
+	return &Reader{registry: r, settings: settings}, nil
+}
+
+// Read gives emit each series once, and a subject's series together. Unhealthy
+// breakers come before the others, for a consumer that keeps only the first so many.
+//
+// Reading a breaker can end its wait and so run its listeners, which may
+// themselves scrape. No lock is held then, nor during emit.
+func (r *Reader) Read(emit func(Sample)) {
+	entries, rosters := r.list()
+	registered := make([]breaker, 0, len(entries))
+	var members []breaker
+	for _, e := range entries {
+		subject := Subject{Name: text(e.Name)}
+		if e.Breaker != nil {
+			registered = append(registered, readBreaker(e.Breaker, ""))
+		}
+		if e.Set != nil {
+			whole, shown := rosters[e.Set].read(e.Set, r.settings.MaxMembers)
+			setMetrics.sample(subject, &whole, emit)
+			members = append(members, shown...)
+		}
+		if e.Stack != nil {
+			stackMetrics.sample(subject, &stack{e.Stack.Stats(), e.Stack.Config()}, emit)
+		}
+	}
+	for _, closed := range []bool{false, true} {
+		for _, breakers := range [][]breaker{registered, members} {
+			for i := range breakers {
+				if b := &breakers[i]; (b.State == cb.Closed) == closed {
+					breakerMetrics.sample(b.subject, b, emit)
+				}
+			}
+		}
+	}
+}
+
+// list returns the entries and a roster for each set, and forgets those of the
+// sets that have gone.
+func (r *Reader) list() ([]registry.Entry, map[keyed.Group]*roster) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	entries := slices.AppendSeq(make([]registry.Entry, 0, r.registry.Len()), r.registry.All())
+	rosters := make(map[keyed.Group]*roster, len(r.rosters))
+	for _, e := range entries {
+		if e.Set == nil {
+			continue
+		}
+		if rosters[e.Set] = r.rosters[e.Set]; rosters[e.Set] == nil {
+			rosters[e.Set] = new(roster)
+		}
+	}
+	r.rosters = rosters
+	return entries, rosters
+}
