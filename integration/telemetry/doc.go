@@ -1,0 +1,3 @@
+// Package telemetry tests the exporters together: the shipped alert rules under
+// promtool, the two exporters against each other, and what they cost.
+package telemetry
