@@ -1,92 +1,10 @@
 package config
 
 import (
-	"bytes"
-	"errors"
-	"io"
-	"regexp"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
-
-// maxExpanded bounds a file's size with its aliases written out, and so the work
-// of everything that follows them.
-const maxExpanded = 8 * MaxSize
-
-var syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
-
-// documents returns the root of each YAML document that is not empty.
-func (p *problems) documents(data []byte) (roots []*yaml.Node) {
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	sizes, total := map[*yaml.Node]int{}, 0
-	for {
-		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return roots
-		} else if err != nil {
-			p.badSyntax(err)
-			return nil
-		}
-		root := document.Content[0]
-		if total += p.expandedSize(root, sizes); total > maxExpanded && !p.failed() {
-			p.tooExpanded(root)
-		}
-		if p.failed() {
-			return nil
-		}
-		if !isNull(root) {
-			roots = append(roots, resolve(root))
-		}
-	}
-}
-
-func (p *problems) badSyntax(err error) {
-	line, problem := 0, err.Error()
-	if parts := syntaxError.FindStringSubmatch(problem); parts != nil {
-		line, _ = strconv.Atoi(parts[1])
-		problem = parts[2]
-	}
-	switch {
-	case strings.Contains(problem, "cannot start any token"):
-		problem += "; indent with spaces and not tabs, and quote text that begins with @, % or `"
-	case strings.Contains(problem, "UTF-"), strings.Contains(problem, "control characters"):
-		problem += "; save the file as UTF-8"
-	}
-	p.fail(line, "not valid YAML: %s", problem)
-}
-
-// expandedSize measures n as if its aliases were written out, visiting each node
-// once. An anchor comes before its aliases, so one that is not yet in sizes
-// contains itself.
-func (p *problems) expandedSize(n *yaml.Node, sizes map[*yaml.Node]int) int {
-	if n.Kind == yaml.AliasNode {
-		size, measured := sizes[n.Alias]
-		if !measured {
-			p.fail(n.Line, "the alias %s is inside its own anchor", quote(n.Value))
-		}
-		return size
-	}
-	const perNode = 8
-	size := perNode + len(n.Value)
-	for _, child := range n.Content {
-		if size += p.expandedSize(child, sizes); size > maxExpanded && !p.failed() {
-			p.tooExpanded(child)
-		}
-		if p.failed() {
-			return 0
-		}
-	}
-	if n.Anchor != "" {
-		sizes[n] = size
-	}
-	return size
-}
-
-func (p *problems) tooExpanded(n *yaml.Node) {
-	p.fail(n.Line, "with its aliases written out the file is over %d MiB", maxExpanded>>20)
-}
 
 func resolve(n *yaml.Node) *yaml.Node {
 	if n.Kind == yaml.AliasNode {

@@ -17,11 +17,13 @@ const springRoot = "resilience4j"
 type property struct {
 	// name is as it was first written. The value is nil unless one was given.
 	name     string
+	key      string
 	line     int
 	value    *yaml.Node
 	document int
 	children []*property
-	byKey    map[string]*property
+	// byKey is made once there are too many children to scan.
+	byKey map[string]*property
 }
 
 func isSpring(root *yaml.Node) bool {
@@ -36,21 +38,40 @@ func isSpring(root *yaml.Node) bool {
 // at returns the property at a path of relaxed keys, or nil.
 func (p *property) at(path ...string) *property {
 	for _, key := range path {
-		if p = p.byKey[key]; p == nil {
+		if p = p.find(key); p == nil {
 			return nil
 		}
 	}
 	return p
 }
 
+func (p *property) find(key string) *property {
+	if p.byKey != nil {
+		return p.byKey[key]
+	}
+	for _, c := range p.children {
+		if c.key == key {
+			return c
+		}
+	}
+	return nil
+}
+
+// child is find, but adds a property that is missing.
 func (p *property) child(key, name string, line int) *property {
-	c := p.byKey[key]
-	if c == nil {
+	if c := p.find(key); c != nil {
+		return c
+	}
+	c := &property{name: name, key: key, line: line}
+	p.children = append(p.children, c)
+	const fewChildren = 16
+	if len(p.children) > fewChildren {
 		if p.byKey == nil {
 			p.byKey = map[string]*property{}
 		}
-		c = &property{name: name, line: line}
-		p.byKey[key], p.children = c, append(p.children, c)
+		for _, c := range p.children[len(p.byKey):] {
+			p.byKey[c.key] = c
+		}
 	}
 	return c
 }

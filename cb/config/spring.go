@@ -47,7 +47,7 @@ func (r *reader) readSpring(roots []*yaml.Node, profiles []string) {
 		known = append(known, m.name)
 	}
 	for _, p := range s.children(ours) {
-		if name := relax(p.name); slices.Contains(otherModules, name) {
+		if name := p.key; slices.Contains(otherModules, name) {
 			s.note(p.line, "%s.%s %s", springRoot, p.name, javaOnly)
 		} else if !slices.ContainsFunc(known, func(k string) bool { return relax(k) == name }) {
 			s.unknown(p.line, p.name, known)
@@ -73,7 +73,7 @@ func (r *reader) readSpring(roots []*yaml.Node, profiles []string) {
 // checkTop looks among the unrelated keys for those that were meant for us.
 func (s *spring) checkTop() {
 	for _, p := range s.root.children {
-		switch name := relax(p.name); {
+		switch name := p.key; {
 		case name == springRoot:
 		case nearest(strings.TrimFunc(name, isInvisible), []string{springRoot}) != "":
 			s.unknown(p.line, p.name, []string{springRoot})
@@ -120,7 +120,7 @@ func (s *spring) family(m module, p *property) *family {
 	f := &family{spring: s, module: m, configs: map[string]*member{}}
 	seen := map[string]int{}
 	for _, list := range s.children(p) {
-		switch name := relax(list.name); {
+		switch name := list.key; {
 		case name == "configs":
 			for _, config := range s.children(list) {
 				f.configs[config.name] = f.member(config, true)
@@ -149,7 +149,7 @@ func (f *family) member(p *property, isConfig bool) *member {
 		f.fail(p.line, "the name %s is empty, or begins or ends with a space", quote(p.name))
 	}
 	for _, given := range f.children(p) {
-		k, known := f.key(given.name)
+		k, known := f.key(given.key)
 		switch {
 		case f.full():
 		case !known && given.value == nil:
@@ -167,8 +167,8 @@ func (f *family) member(p *property, isConfig bool) *member {
 	return m
 }
 
+// key finds a key by its relaxed name.
 func (m *module) key(name string) (springKey, bool) {
-	name = relax(name)
 	for _, k := range m.keys {
 		if strings.EqualFold(k.name, name) {
 			return k, true
