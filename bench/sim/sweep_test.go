@@ -23,7 +23,7 @@ var sweep = flag.Bool("sweep", false, "compare other OpenFor and Streak settings
 // that none is clearly better: a tenth less harm overall, and nowhere a quarter more.
 func TestSweep(t *testing.T) {
 	if !*sweep {
-		t.Skip("takes a minute of CPU; run with -sweep")
+		t.Skip("takes about half a minute; run with -sweep")
 	}
 	candidates := []sim.Candidate{sim.Breaker("defaults")}
 	for _, options := range []string{

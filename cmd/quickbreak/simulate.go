@@ -16,8 +16,9 @@ import (
 type simulateCmd struct {
 	Scenarios []string `arg:"" optional:"" help:"Built-in scenarios (see --list), \"all\", scenario files (.yaml, .json), or recorded calls (.csv, or - for standard input). Default: outage hang brownout quiet."`
 
-	Try      []string `sep:"none" placeholder:"OPTIONS" help:"Add a candidate with these options, such as 'Stall(100ms), OpenFor(1s, 30s)'. May be repeated."`
-	Baseline bool     `default:"true" negatable:"" help:"Also run with no breaker, and with the defaults."`
+	Try      []string      `sep:"none" placeholder:"OPTIONS" help:"Add a candidate with these options, such as 'Stall(100ms), OpenFor(1s, 30s)'. May be repeated."`
+	Files    settingsFlags `embed:""`
+	Baseline bool          `default:"true" negatable:"" help:"Also run with no breaker, and with the defaults."`
 
 	Seeds int    `default:"20" help:"How many runs each figure is the mean of."`
 	Seed  uint64 `default:"1" help:"The first seed, and the one that --plot draws."`
@@ -41,7 +42,7 @@ func (cmd *simulateCmd) Run(ctx context.Context, c *console) error {
 		}
 		return err
 	}
-	candidates, err := cmd.candidates()
+	candidates, err := cmd.candidates(c.err)
 	if err != nil {
 		return err
 	}

@@ -36,11 +36,16 @@ func (f replayFlags) format() sim.CSVFormat {
 	}
 }
 
-func (cmd *simulateCmd) candidates() ([]sim.Candidate, error) {
+func (cmd *simulateCmd) candidates(notes io.Writer) ([]sim.Candidate, error) {
 	var candidates []sim.Candidate
 	if cmd.Baseline {
 		candidates = append(candidates, sim.Unprotected(), sim.Breaker("defaults"))
 	}
+	fromFiles, err := cmd.Files.candidates(notes)
+	if err != nil {
+		return nil, err
+	}
+	candidates = append(candidates, fromFiles...)
 	for _, options := range cmd.Try {
 		candidate, err := sim.ParseCandidate(options)
 		if err != nil {

@@ -60,6 +60,34 @@ func TestSimulateReplaysCalls(t *testing.T) {
 	assert.EqualValues(t, 2, rows[0].PeakInFlight)
 }
 
+func TestSimulateRunsSettingsLikeTheSameOptions(t *testing.T) {
+	file := simulationFile(t, "breakers.yaml", `
+breakers:
+  a: {failure_rate: 10%, probes: 1, mode: metrics-only}
+sets:
+  b: {open_max: 1s}
+pools:
+  left-out: {}
+stacks:
+  c: {breaker: a, attempts: 3, timeout: 100ms}
+  d: {bulkhead: 5}
+  queued: {bulkhead: 5, queue: 5}
+`)
+	got := simulated(t, "shards", "--no-baseline", "--settings", file)
+	want := simulated(t, "shards", "--no-baseline", "--try=FailureRate(0.1), Probes(1)", "--try=PerShard, OpenFor(500ms, 1s)",
+		"--try=FailureRate(0.1), Probes(1), Retry, Timeout(100ms)", "--try=NoBreaker, Bulkhead(5)")
+	for i, name := range []string{"a", "b", "c", "d"} {
+		want[i].Candidate = file + ": " + name
+	}
+	assert.Equal(t, want, got)
+	assert.Equal(t, want[1:2], simulated(t, "shards", "--no-baseline", "--settings", file, "--entry=b"))
+
+	for entry, problem := range map[string]string{"queued": "a Queue", "left-out": "a pool", "z": `entry called "z"`} {
+		_, err := quickbreak(t, "simulate", "--settings", file, "--entry", entry)
+		assert.ErrorContains(t, err, problem)
+	}
+}
+
 func TestSimulateDraws(t *testing.T) {
 	const name = `<script>&"$x$`
 	scenario := simulationFile(t, "s.yaml", `{name: '`+name+`', rate: 50, phases: [{for: 5s}, {for: 5s, fail: 1}, {for: 9s}]}`)
