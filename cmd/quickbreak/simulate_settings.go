@@ -26,9 +26,7 @@ func (f settingsFlags) candidates(notes io.Writer) ([]sim.Candidate, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, notice := range file.Notices {
-			fmt.Fprintln(notes, notice)
-		}
+		printNotices(notes, file)
 		var refusals []error
 		for _, entry := range file.Entries {
 			if len(f.Entry) > 0 && !slices.Contains(f.Entry, entry.Name) {
