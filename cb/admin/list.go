@@ -136,22 +136,25 @@ func (h *Handler) list(r *http.Request) (Listing, *Problem) {
 	l := Listing{Now: time.Now(), Writable: h.authorize != nil, Breakers: []Row{}, Groups: []Group{}}
 	ranking := ranking{keep: q.offset + q.limit}
 	var reading reading
-	for e := range h.breakers.All() {
-		var census Census
-		visit := func(b *cb.Breaker) bool {
-			reading.take(target{e.Set, b})
-			l.Census.count(&reading.stats)
-			census.count(&reading.stats)
-			if q.show(&reading.stats) && q.matches(b.Name()) {
-				l.Matched++
-				ranking.offer(&reading)
-			}
-			return true
+	var census Census
+	visit := func(t target) {
+		reading.take(t)
+		l.Census.count(&reading.stats)
+		census.count(&reading.stats)
+		if q.show(&reading.stats) && q.matches(t.breaker.Name()) {
+			l.Matched++
+			ranking.offer(&reading)
 		}
-		if e.Set != nil {
-			e.Set.Breakers()(visit)
-		} else if e.Breaker != nil {
-			visit(e.Breaker)
+	}
+	for e := range h.breakers.All() {
+		census = Census{}
+		if e.Breaker != nil {
+			visit(target{breaker: e.Breaker})
+		} else if set := e.Set; set != nil {
+			// Entry.Breakers would sort them all by name first.
+			for b := range set.Breakers() {
+				visit(target{set, b})
+			}
 		}
 		if (e.Set != nil || e.Stack != nil) && q.matches(e.Name) {
 			l.Groups = append(l.Groups, h.group(e, census))

@@ -15,6 +15,8 @@ import (
 type demoCmd struct {
 	Rate  int           `default:"500" help:"Calls a second, from each of the two clients."`
 	Phase time.Duration `default:"3s" help:"How long the dependency stays healthy, hangs, fails and is recovered."`
+	Serve bool          `help:"Show the control page of a make-believe service on loopback instead, until interrupted."`
+	Port  uint16        `help:"The port for --serve. By default it is any free one."`
 }
 
 // demoStall is how long the demo's breaker lets the dependency answer nobody.
@@ -27,10 +29,16 @@ func (d *demoCmd) Validate() error {
 	if d.Phase < 300*time.Millisecond || d.Phase > time.Minute {
 		return fmt.Errorf("--phase is %v, want 300ms to 1m", d.Phase)
 	}
+	if d.Port != 0 && !d.Serve {
+		return fmt.Errorf("--port is %d, but there is no --serve", d.Port)
+	}
 	return nil
 }
 
 func (d *demoCmd) Run(ctx context.Context, c *console) error {
+	if d.Serve {
+		return d.serve(ctx, c)
+	}
 	timeout := min(d.Phase/3, time.Second).Round(time.Millisecond)
 	b, err := cb.New("demo", cb.Stall(demoStall), cb.OpenFor(timeout/2, timeout))
 	if err != nil {

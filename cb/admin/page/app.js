@@ -101,19 +101,21 @@ function showPanel(listing, detail) {
   patch($("history"), drawHistory(detail ?? listing));
 }
 
-function confirmed(question) {
-  $("question").textContent = question;
-  $("confirm").returnValue = "";
-  $("confirm").showModal();
-  return new Promise((resolve) => $("confirm").onclose = () => resolve($("confirm").returnValue === "yes"));
-}
-
 // An action goes to the name that the panel shows. One on a whole set is confirmed first.
-async function act({ dataset: { verb }, textContent: label }) {
+function act({ dataset: { verb }, textContent: label }) {
   const { name, set } = view.detail, length = verb === "reset" ? "" : $("for").value.trim();
   const action = { name, action: verb, for: length, note: $("note").value };
   const what = label + (length && ` for ${length}`);
-  if (set && !await confirmed(`${what}: all of ${name}, ${plural(set.stats.len, "breaker")}?`)) return;
+  if (!set) return send(action, what);
+  $("question").textContent = `${what}: all of ${name}, ${plural(set.stats.len, "breaker")}?`;
+  $("yes").onclick = () => {
+    $("confirm").close();
+    send(action, what);
+  };
+  $("confirm").showModal();
+}
+
+async function send(action, what) {
   try {
     const record = await api("actions", { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(action) });
     say($("outcome"), `${what}: done, on ${plural(record.breakers, "breaker")}.`);
@@ -155,7 +157,6 @@ $("filter").oninput = () => look({ offset: 0 });
 $("previous").onclick = turnPage(-pageSize);
 $("next").onclick = turnPage(pageSize);
 $("close").onclick = closePanel;
-$("yes").onclick = () => $("confirm").close("yes");
 $("no").onclick = () => $("confirm").close();
 $("pause").onclick = () => {
   $("pause").ariaPressed = !view.paused;

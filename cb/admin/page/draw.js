@@ -13,6 +13,7 @@ const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFracti
 const percent = new Intl.NumberFormat("en", { style: "percent", maximumSignificantDigits: 2 }).format;
 const clock = new Intl.DateTimeFormat("en", { timeStyle: "medium", hourCycle: "h23" }).format;
 const dim = (text) => el("span", { class: "dim" }, text);
+const line = (text) => el("p", { class: "line", title: text }, text);
 const plural = (n, noun) => `${whole(n)} ${noun}${n === 1 ? "" : "s"}`;
 const callsIn = (counts) => counts.successes + counts.failures;
 const link = (name, attributes, ...children) => el("a", { href: `#${new URLSearchParams({ name })}`, ...attributes }, ...children);
@@ -87,16 +88,16 @@ function drawSummary({ name, breaker, set, expiry, now }) {
   if (set) {
     const { len, open, half_open: halfOpen, mode } = set.stats;
     const counts = Object.entries({ open, "half-open": halfOpen, closed: len - open - halfOpen });
-    return [el("p", {}, counts.flatMap(([state, n]) => n ? [badge(state, `${whole(n)} ${state}`), " "] : []),
-      modeBadge(mode), " ", expiry && dim(expiryText(expiry, now)))];
+    return [el("p", {}, counts.flatMap(([state, n]) => n ? [badge(state, `${whole(n)} ${state}`), " "] : [])),
+      line([`mode ${mode}`, expiryText(expiry, now)].filter(Boolean).join(" · "))];
   }
   if (!breaker) return [el("p", { class: "dim" }, "A stack with no breaker of its own.")];
   const row = breaker.stats;
   return [
-    el("p", {}, stateBadges(row), " ", dim(stateNotes(row, now))),
+    el("p", {}, stateBadges(row)), line(stateNotes(row, now)),
     row.name !== name && el("p", {}, dim("Calls through "), link(row.name, {}, row.name)),
     row.set && el("p", {}, dim("Member of "), link(row.set, {}, row.set)),
-    el("h3", {}, "Window"), drawWindow(row), el("p", { class: "dim" }, windowText(row)),
+    el("h3", {}, "Window"), drawWindow(row), line(windowText(row)),
   ].filter(Boolean);
 }
 

@@ -1,5 +1,6 @@
 // Package demo is the parts of the demo command: a dependency that breaks on
-// cue, clients that measure what that does to them, and a timeline.
+// cue, clients that measure what that does to them, a timeline, and a service for
+// the control page to show.
 package demo
 
 import (
