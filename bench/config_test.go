@@ -10,8 +10,8 @@ import (
 	"github.com/quickbreak-go/quickbreak/cb/config"
 )
 
-// BenchmarkSettings reads files of two sizes. With impl=none they are only parsed as YAML.
-func BenchmarkSettings(b *testing.B) {
+// BenchmarkSettingsFile reads files of two sizes. With impl=none they are only parsed as YAML.
+func BenchmarkSettingsFile(b *testing.B) {
 	for _, format := range []struct{ name, head, entry string }{
 		{"own", "defaults: {open_max: 30s}\nbreakers:\n", "  b%d:\n    failure_rate: 0.25\n    min_calls: 50\n    stall: 500ms\n"},
 		{"spring", "resilience4j.circuitbreaker:\n  instances:\n", "    b%d:\n      failureRateThreshold: 25\n      waitDurationInOpenState: 5s\n"},

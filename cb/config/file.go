@@ -5,7 +5,9 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"sort"
 	"strings"
+	"unicode"
 
 	"github.com/quickbreak-go/quickbreak/cb"
 	"github.com/quickbreak-go/quickbreak/cb/guard"
@@ -99,11 +101,15 @@ func (e *Entry) StackOptions() []guard.Option {
 
 // Lookup returns the entry with this name, or nil.
 func (f *File) Lookup(name string) *Entry {
-	i, found := slices.BinarySearchFunc(f.Entries, name, func(e Entry, name string) int { return strings.Compare(e.Name, name) })
+	i, found := f.search(name)
 	if !found {
 		return nil
 	}
 	return &f.Entries[i]
+}
+
+func (f *File) search(name string) (int, bool) {
+	return sort.Find(len(f.Entries), func(i int) int { return strings.Compare(name, f.Entries[i].Name) })
 }
 
 // Read is Parse for the file at path.
@@ -174,6 +180,22 @@ func (r *reader) entry(name string) *Entry {
 	return r.entries[name]
 }
 
+const longestName = 1024
+
+func (r *reader) goodName(line int, name string) bool {
+	switch {
+	case name == "" || len(name) > longestName:
+		r.fail(line, "a name has %d bytes, want 1 to %d", len(name), longestName)
+	case strings.TrimFunc(name, isInvisible) != name:
+		r.fail(line, "the name %s begins or ends with a space; indent with plain spaces", quote(name))
+	default:
+		return true
+	}
+	return false
+}
+
+func isInvisible(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) }
+
 // checkMembers finds names of the form "set/key", which a registry keeps for the
 // set's members. They are next to each other in order of name.
 func (r *reader) checkMembers(f *File) {
@@ -182,7 +204,7 @@ func (r *reader) checkMembers(f *File) {
 			continue
 		}
 		prefix := set.Name + "/"
-		i, _ := slices.BinarySearchFunc(f.Entries, prefix, func(e Entry, name string) int { return strings.Compare(e.Name, name) })
+		i, _ := f.search(prefix)
 		for ; i < len(f.Entries) && strings.HasPrefix(f.Entries[i].Name, prefix); i++ {
 			if e := &f.Entries[i]; e.Kind != NoBreaker {
 				r.fail(e.line, "%s has the name of a member of %s; put it under that one's keys", e.label(), set.label())

@@ -256,6 +256,9 @@ func TestLimits(t *testing.T) {
 	_, err = config.Read(path)
 	assert.ErrorContains(t, err, "over the limit of 4 MiB")
 
+	_, err = config.Parse("f.yaml", []byte("breakers:\n  ? "+strings.Repeat("/", 1025)))
+	assert.ErrorContains(t, err, "f.yaml:2: a name has 1025 bytes")
+
 	for _, rest := range []string{"breakers: {a: *a40}", "resilience4j: *a40"} {
 		_, err = config.Parse("f.yaml", []byte(aliasBomb()+rest))
 		assert.ErrorContains(t, err, "with its aliases written out the file is over 1 MiB")
@@ -281,7 +284,7 @@ func TestFilesReadTheSameHoweverTheyAreSaved(t *testing.T) {
 }
 
 func TestNamesStayText(t *testing.T) {
-	for _, name := range []string{"null", "007", "a: b\n#c", "<<", "it's \"x\"", "a\u00a0b", strings.Repeat("long", 300)} {
+	for _, name := range []string{"null", "007", "a: b\n#c", "<<", "it's \"x\"", "a\u00a0b", strings.Repeat("long", 256)} {
 		f := parse(t, fmt.Sprintf("breakers:\n  ? %q\n  :\nstacks:\n  s: {breaker: %[1]q}", name))
 		again := parse(t, printed(t, f))
 		assert.NotNil(t, again.Lookup(name))

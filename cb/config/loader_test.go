@@ -251,9 +251,9 @@ func TestWatch(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, path := newRig(t), filepath.Join(t.TempDir(), "f.yaml")
 		told := make(chan string, 10)
-		after := func(text string, reads time.Duration) (log []string) {
+		after := func(text string, reads int) (log []string) {
 			require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
-			time.Sleep(reads * second)
+			time.Sleep(time.Duration(reads) * second)
 			synctest.Wait()
 			for len(told) > 0 {
 				log = append(log, <-told)

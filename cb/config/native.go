@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
@@ -51,23 +50,14 @@ func (r *reader) readNative(roots []*yaml.Node) {
 	each("stacks", n.stack)
 }
 
-// checkName catches a setting that has lost its indent, and would otherwise be
-// taken for an entry, and space that cannot be seen.
+// checkName also catches a setting that has lost its indent.
 func (n *native) checkName(entry pair) bool {
-	switch {
-	case entry.key == "":
-		n.fail(entry.line, "a name is empty")
-	case strings.TrimFunc(entry.key, isInvisible) != entry.key:
-		n.fail(entry.line, "the name %s begins or ends with a space; indent with plain spaces", quote(entry.key))
-	case keysByName[entry.key] != nil && entry.value.Kind == yaml.ScalarNode && !isNull(entry.value):
+	if keysByName[entry.key] != nil && entry.value.Kind == yaml.ScalarNode && !isNull(entry.value) {
 		n.fail(entry.line, "%s is where a name should be; indent it under one, or move it to defaults", entry.key)
-	default:
-		return true
+		return false
 	}
-	return false
+	return n.goodName(entry.line, entry.key)
 }
-
-func isInvisible(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) }
 
 // subject reads an entry's block, over what it inherits of the defaults.
 func (n *native) subject(noun string, entry pair, own, inherited scope, others ...string) (subject, map[string]pair) {

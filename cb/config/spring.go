@@ -145,9 +145,7 @@ func (s *spring) family(m module, p *property) *family {
 
 func (f *family) member(p *property, isConfig bool) *member {
 	m := &member{name: p.name, line: p.line, isConfig: isConfig, own: springBlock{}}
-	if p.name == "" || strings.TrimFunc(p.name, isInvisible) != p.name {
-		f.fail(p.line, "the name %s is empty, or begins or ends with a space", quote(p.name))
-	}
+	f.goodName(p.line, p.name)
 	for _, given := range f.children(p) {
 		k, known := f.key(given.key)
 		switch {

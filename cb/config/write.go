@@ -56,9 +56,10 @@ func (w *writer) section(f *File, heading string, belongs func(*Entry) bool, wri
 
 func (w *writer) breakers(e *Entry) {
 	w.line(2, "mode", e.Mode.String())
-	if e.Kind == Set {
+	switch e.Kind {
+	case Set:
 		w.keys(2, setKeys, &values{set: *e.Set})
-	} else if e.Kind == Pool {
+	case Pool:
 		w.keys(2, poolKeys, &values{set: *e.Set})
 	}
 	w.breaker(2, e.Breaker)
