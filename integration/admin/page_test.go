@@ -209,7 +209,7 @@ func drawsWindowsInLightAndDark(browser context.Context, t *testing.T) {
 	for second := range 10 {
 		elapsed.Store(int64(time.Duration(second) * time.Second))
 		call(payments, 230-second*second+second%3*15, second*second*3/2)
-		call(search, 300+second*37%90, 4+second%4*9)
+		call(search, 300+second*37%90, 8+second%4*9)
 		call(inventory, 80+second*53%40, 0)
 		call(geo, 19, 1)
 		call(mail, 0, second/4)
