@@ -59,7 +59,7 @@ func (p Program) run(m *Machine) *history {
 	if !m.Race(actors...) {
 		return h
 	}
-	if m.hardware.Buffered && !p.Unforgiving && h.rotated() && h.unjudged() != "" {
+	if m.hardware.Buffered && !p.Unforgiving && h.canFallShort() && h.unjudged() != "" {
 		// A success may have reached MinCalls unseen. The next outcome must notice.
 		Fail(h)
 	}

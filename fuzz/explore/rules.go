@@ -145,8 +145,12 @@ func (h *history) windowCanHold(p *period, window cb.Counts) bool {
 	})
 }
 
-// rotated reports whether the latest time window can have moved.
-func (h *history) rotated() bool { return h.last().bucketAt(h.m.now) > 0 }
+// canFallShort reports whether a window that had reached MinCalls can since have
+// been short of it, through a rotation or new settings.
+func (h *history) canFallShort() bool {
+	p := h.last()
+	return p.bucketAt(h.m.now) > 0 || h.settled(p) > p.stay.begin
+}
 
 // longestRun returns the members that, at a mark, can all have come after every ender.
 func longestRun(members, enders []*call, mark int) []*call {
@@ -179,11 +183,22 @@ func (h *history) settled(p *period) int {
 // sureStreak returns the failures that came after every success, by p's settings.
 func (h *history) sureStreak(p *period) []*call {
 	failures, successes := h.failuresAndSuccesses(p)
-	since := h.settled(p)
+	settled := h.settled(p)
+	since := settled
+	for _, c := range failures {
+		// One that is under way may still have to time the streak, which starts it over.
+		if c.begin < settled && p.StreakOver == 0 && h.timedDuring(c) {
+			since = max(since, c.end)
+		}
+	}
 	for _, c := range successes {
 		since = max(since, c.end)
 	}
 	return slices.DeleteFunc(failures, func(c *call) bool { return p.Streak == 0 || p.Mode == cb.Disabled || c.begin < since })
+}
+
+func (h *history) timedDuring(c *call) bool {
+	return slices.ContainsFunc(h.periods, func(p *period) bool { return p.overlaps(c) && p.StreakOver > 0 })
 }
 
 func always(*call) bool { return true }

@@ -11,8 +11,9 @@ import (
 // A scheduler sets these while no other goroutine uses the library. Each runs on
 // the goroutine that makes the operation.
 var (
-	// Step runs before every load, and every operation that may write and is a fence.
-	Step func(at unsafe.Pointer, write bool) = func(unsafe.Pointer, bool) {}
+	// Step runs before every load and every atomic write, with the address and
+	// whether it is a write.
+	Step = func(unsafe.Pointer, bool) {}
 	// PlainStore is given the store of a Bump or a Clear, and has to Land it.
 	PlainStore = (*Word).Land
 	// Loaded is given what a Word holds, and returns what its loader sees, which
