@@ -69,7 +69,7 @@ func (e exporter) observe(_ context.Context, observer metric.Observer) error {
 	// Most of a subject's series have no label of their own, and share these.
 	var subject metrics.Subject
 	var plain []metric.ObserveOption
-	e.reader.Read(func(s metrics.Sample) {
+	e.reader.Read(metrics.UnhealthyFirst, func(s metrics.Sample) {
 		if plain == nil || s.Subject != subject {
 			subject, plain = s.Subject, attributes(s.Subject, "", "")
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
 
 	"github.com/quickbreak-go/quickbreak/cb/internal/metrics"
 	"github.com/quickbreak-go/quickbreak/cb/registry"
@@ -31,8 +32,7 @@ func NewCollector(r *registry.Registry, opts ...Option) (*Collector, error) {
 	}
 	c := &Collector{reader, map[*metrics.Metric]*prometheus.Desc{}}
 	for _, m := range metrics.All() {
-		labels := appendLabels(nil, m, metrics.NameLabel, metrics.SetLabel, m.Label)
-		c.descs[m] = prometheus.NewDesc(nameOf(m), m.Help, labels, nil)
+		c.descs[m] = prometheus.NewDesc(nameOf(m), m.Help, labelNames(m), nil)
 	}
 	return c, nil
 }
@@ -46,27 +46,10 @@ func (c *Collector) Describe(out chan<- *prometheus.Desc) {
 
 // Collect reads the registry. Calls may overlap.
 func (c *Collector) Collect(out chan<- prometheus.Metric) {
-	var labels []string
-	c.reader.Read(func(s metrics.Sample) {
-		kind := prometheus.GaugeValue
-		if s.Metric.Counter {
-			kind = prometheus.CounterValue
-		}
-		labels = appendLabels(labels[:0], s.Metric, s.Subject.Name, s.Subject.Set, s.Variant)
-		out <- prometheus.MustNewConstMetric(c.descs[s.Metric], kind, s.Value, labels...)
+	labels := labeler{variants: map[[2]string]*dto.LabelPair{}}
+	c.reader.Read(metrics.ByName, func(s metrics.Sample) {
+		out <- &series{c.descs[s.Metric], labels.of(s), s.Value, s.Metric.Counter}
 	})
-}
-
-// appendLabels appends those of three labels' names, or values, that m has.
-func appendLabels(labels []string, m *metrics.Metric, name, set, variant string) []string {
-	labels = append(labels, name)
-	if m.InSet {
-		labels = append(labels, set)
-	}
-	if m.Label != "" {
-		labels = append(labels, variant)
-	}
-	return labels
 }
 
 // nameOf spells a name as OpenTelemetry does for Prometheus, so that the same

@@ -12,6 +12,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/prometheus/client_golang/prometheus/testutil"
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -89,7 +90,7 @@ func TestEveryMetricPassesPromlintAndIsDocumented(t *testing.T) {
 	for line := range strings.Lines(page) {
 		if words := strings.Fields(line); words[1] == "TYPE" {
 			suffix := strings.SplitN(words[2], "_", 3)[2]
-			assert.True(t, strings.Contains(string(manual), "`"+suffix+"`"), "%s is not in the manual", words[2])
+			assert.Contains(t, string(manual), "`"+suffix+"`", "%s is not in the manual", words[2])
 		}
 	}
 }
@@ -131,4 +132,18 @@ func TestSeriesFollowTheRegistry(t *testing.T) {
 func TestBadInput(t *testing.T) {
 	_, err := cbprom.NewCollector(registry.New(), cbprom.MaxMembers(-1))
 	assert.EqualError(t, err, "cbprom: MaxMembers is -1, want 0 or more")
+}
+
+func TestTwoRegistriesUnderALabel(t *testing.T) {
+	gatherer := prometheus.NewPedanticRegistry()
+	for _, app := range []string{"one", "two"} {
+		r, _, _ := everything(t, "order")
+		prometheus.WrapRegistererWith(prometheus.Labels{"app": app}, gatherer).MustRegister(cb.Must(cbprom.NewCollector(r)))
+	}
+	assert.NoError(t, testutil.GatherAndCompare(gatherer, strings.NewReader(`
+# HELP quickbreak_set_omitted_members Breakers of the set that have no series of their own.
+# TYPE quickbreak_set_omitted_members gauge
+quickbreak_set_omitted_members{app="one",name="orders"} 0
+quickbreak_set_omitted_members{app="two",name="orders"} 0
+`), "quickbreak_set_omitted_members"))
 }

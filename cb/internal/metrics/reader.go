@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/quickbreak-go/quickbreak/cb"
@@ -43,38 +44,56 @@ func NewReader[Option ~func(*Settings)](r *registry.Registry, opts ...Option) (*
 	return &Reader{registry: r, settings: settings}, nil
 }
 
-// Read gives emit each series once, and a subject's series together. Unhealthy
-// breakers come before the others, for a consumer that keeps only the first so many.
+// Read gives emit each series once, and a subject's series together.
 //
 // Reading a breaker can end its wait and so run its listeners, which may
 // themselves scrape. No lock is held then, nor during emit.
-func (r *Reader) Read(emit func(Sample)) {
+func (r *Reader) Read(order Order, emit func(Sample)) {
 	entries, rosters := r.list()
-	registered := make([]breaker, 0, len(entries))
-	var members []breaker
+	breakers := make([]breaker, 0, len(entries))
 	for _, e := range entries {
 		subject := Subject{Name: text(e.Name)}
 		if e.Breaker != nil {
-			registered = append(registered, readBreaker(e.Breaker, ""))
+			breakers = append(breakers, readBreaker(e.Breaker, ""))
 		}
 		if e.Set != nil {
 			whole, shown := rosters[e.Set].read(e.Set, r.settings.MaxMembers)
 			setMetrics.sample(subject, &whole, emit)
-			members = append(members, shown...)
+			breakers = append(breakers, shown...)
 		}
 		if e.Stack != nil {
 			stackMetrics.sample(subject, &stack{e.Stack.Stats(), e.Stack.Config()}, emit)
 		}
 	}
-	for _, closed := range []bool{false, true} {
-		for _, breakers := range [][]breaker{registered, members} {
-			for i := range breakers {
-				if b := &breakers[i]; (b.State == cb.Closed) == closed {
-					breakerMetrics.sample(b.subject, b, emit)
-				}
-			}
+	ordered := make([]*breaker, len(breakers))
+	for i := range breakers {
+		ordered[i] = &breakers[i]
+	}
+	slices.SortFunc(ordered, order.compare)
+	for _, b := range ordered {
+		breakerMetrics.sample(b.subject, b, emit)
+	}
+}
+
+// Order is that in which Read gives breakers.
+type Order int
+
+const (
+	// ByName suits a consumer that sorts, which then takes linear time.
+	ByName Order = iota
+	// UnhealthyFirst suits a consumer that keeps only the first so many. Among the
+	// unhealthy, as among the rest, members of sets come last.
+	UnhealthyFirst
+)
+
+func (o Order) compare(a, b *breaker) int {
+	if o == UnhealthyFirst {
+		place := func(b *breaker) int { return 2*oneIf(b.State == cb.Closed) + oneIf(b.subject.Set != "") }
+		if c := place(a) - place(b); c != 0 {
+			return c
 		}
 	}
+	return strings.Compare(a.subject.Name, b.subject.Name)
 }
 
 // list returns the entries and a roster for each set, and forgets those of the

@@ -55,7 +55,7 @@ type values = map[string]float64
 
 func (r rig) read() values {
 	all := values{}
-	r.reader.Read(func(s metrics.Sample) {
+	r.reader.Read(metrics.UnhealthyFirst, func(s metrics.Sample) {
 		key := strings.TrimSpace(strings.TrimPrefix(s.Metric.Name, "quickbreak.") + " " + s.Subject.Name + " " + s.Variant)
 		_, repeated := all[key]
 		assert.False(r.t, repeated, key)
@@ -66,7 +66,7 @@ func (r rig) read() values {
 
 // shown returns the names of the breakers that have series, in the order given.
 func (r rig) shown() (names []string) {
-	r.reader.Read(func(s metrics.Sample) {
+	r.reader.Read(metrics.UnhealthyFirst, func(s metrics.Sample) {
 		if s.Metric.Name == "quickbreak.breaker.trips" {
 			names = append(names, s.Subject.Name)
 		}
@@ -139,14 +139,14 @@ func TestCapKeepsTheUnhealthyAndTotalsCoverAll(t *testing.T) {
 			record(s.Get(key), cb.Success, 1)
 			time.Sleep(time.Second)
 		}
-		assert.Equal(t, []string{"s/8", "s/7"}, r.shown())
+		assert.Equal(t, []string{"s/7", "s/8"}, r.shown())
 		assert.Subset(t, r.read(), values{
 			"set.members s closed": 6, "set.members s open": 3, "set.members s half-open": 0,
 			"set.omitted_members s": 7, "set.unhealthy s": 3, "set.mode s auto": 1,
 			"set.calls s success": 90, "set.rejections s": 3, "set.trips s": 3,
 		})
 		s.Get(8).Reset()
-		assert.Equal(t, []string{"s/7", "s/6"}, r.shown())
+		assert.Equal(t, []string{"s/6", "s/7"}, r.shown())
 	})
 }
 
@@ -231,7 +231,7 @@ func TestNoCounterFallsUnderChurn(t *testing.T) {
 		record(s.Get(i%5), cb.Outcome(i%3), 2)
 		record(s.Get(i%11), cb.Success, 1)
 		now := map[series]float64{}
-		r.reader.Read(func(s metrics.Sample) {
+		r.reader.Read(metrics.UnhealthyFirst, func(s metrics.Sample) {
 			if key := (series{s.Metric, s.Subject.Name, s.Variant}); s.Metric.Counter {
 				require.GreaterOrEqual(t, s.Value, before[key], "%s of %s", s.Metric.Name, s.Subject.Name)
 				now[key] = s.Value
