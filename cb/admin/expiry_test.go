@@ -86,6 +86,16 @@ func TestExpiry(t *testing.T) {
 	}
 }
 
+func TestASetsExpiryNeverTouchesAMemberWithALaterAction(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newService(t)
+		s.tell("disable db 1m; force-open db/a; auto db/b; trip db/b 1h")
+		before := s.list("").Transitions
+		s.tell("wait 1m; db/a is forced-open; db/b is open")
+		assert.Equal(t, before, s.list("").Transitions)
+	})
+}
+
 func TestExpiryIsShownLoggedAndOutlivesClose(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newService(t)

@@ -83,16 +83,18 @@ func (m *modes) change(t target, edit func(*family)) (changed []*cb.Breaker) {
 		defer m.mu.Unlock()
 		m.changing = nil
 	}()
-	for b, mode := range wanted {
+	if t.breaker == nil {
+		t.set.SetNewMode(shared)
+	}
+	for b := range t.breakers() {
+		mode, known := wanted[b]
+		if !known { // It joined the set just now.
+			mode = shared
+		}
 		if b.Mode() != mode {
+			b.SetMode(mode)
 			changed = append(changed, b)
 		}
-	}
-	if t.breaker == nil && t.set.Mode() != shared {
-		t.set.SetMode(shared)
-	}
-	for b, mode := range wanted {
-		b.SetMode(mode)
 	}
 	return changed
 }

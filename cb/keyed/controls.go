@@ -81,18 +81,24 @@ func (s *Set[K]) Mode() cb.Mode { return cb.Mode(s.mode.Load()) }
 // SetMode sets the mode of every breaker, and of those made later. It panics if m
 // is not one of the four modes.
 func (s *Set[K]) SetMode(m cb.Mode) {
-	if m > cb.MetricsOnly {
-		panic("keyed: SetMode with unknown mode " + m.String())
-	}
-	s.mu.Lock()
-	s.mode.Store(uint32(m))
-	s.mu.Unlock()
+	s.SetNewMode(m)
 	for b := range s.Breakers() {
 		// If another SetMode has come in meanwhile, this one must not undo it.
 		for b.SetMode(m); s.Mode() != m; b.SetMode(m) {
 			m = s.Mode()
 		}
 	}
+}
+
+// SetNewMode is SetMode for the breakers made later alone. Those that the set holds
+// keep their modes.
+func (s *Set[K]) SetNewMode(m cb.Mode) {
+	if m > cb.MetricsOnly {
+		panic("keyed: SetMode with unknown mode " + m.String())
+	}
+	s.mu.Lock()
+	s.mode.Store(uint32(m))
+	s.mu.Unlock()
 }
 
 // Reset resets every breaker.

@@ -24,6 +24,7 @@ type Group interface {
 	Reconfigure(opts ...Option) error
 	Mode() cb.Mode
 	SetMode(m cb.Mode)
+	SetNewMode(m cb.Mode)
 	Reset()
 }
 
@@ -84,6 +85,9 @@ func (p *Pool[K]) Mode() cb.Mode { return p.set.Mode() }
 
 // SetMode is as Set.SetMode.
 func (p *Pool[K]) SetMode(m cb.Mode) { p.set.SetMode(m) }
+
+// SetNewMode is as Set.SetNewMode.
+func (p *Pool[K]) SetNewMode(m cb.Mode) { p.set.SetNewMode(m) }
 
 // Reset resets every host's breaker, which also forgives its ejections.
 func (p *Pool[K]) Reset() { p.set.Reset() }
