@@ -47,9 +47,7 @@ type Registry struct {
 	// mu is never held during a call that can deliver an event.
 	mu      sync.RWMutex
 	entries map[string]Entry
-	// below counts, for each name that a set could have, the breakers and sets
-	// whose names are those of its members.
-	below map[string]int
+	names   tree
 	// implied has the names of the breakers that came only with a stack.
 	implied  map[string]bool
 	watchers map[*watcher]bool
@@ -112,7 +110,7 @@ func (r *Registry) AddStack(s *guard.Stack) error {
 func (r *Registry) lock() {
 	r.mu.Lock()
 	if r.entries == nil {
-		r.entries, r.below = map[string]Entry{}, map[string]int{}
+		r.entries = map[string]Entry{}
 		r.implied, r.watchers = map[string]bool{}, map[*watcher]bool{}
 	}
 }
@@ -120,21 +118,19 @@ func (r *Registry) lock() {
 // add registers e's breaker or set.
 func (r *Registry) add(e Entry) error {
 	old := r.entries[e.Name]
-	switch set, _ := r.owner(e.Name); {
+	switch set, _ := r.names.owner(e.Name); {
 	case old.Breaker != nil:
 		return duplicate(e.Name, "a breaker has it")
 	case old.Set != nil:
 		return duplicate(e.Name, "a set has it")
 	case set != nil:
 		return duplicate(e.Name, fmt.Sprintf("it is for a member of the set %q", set.Name()))
-	case e.Set != nil && r.below[e.Name] > 0:
+	case e.Set != nil && r.names.hasBelow(e.Name):
 		return duplicate(e.Name, fmt.Sprintf("its members would clash with the names that begin %q", e.Name+"/"))
 	}
 	e.Stack = old.Stack
 	r.entries[e.Name] = e
-	for prefix := range splits(e.Name) {
-		r.below[prefix]++
-	}
+	r.names.add(e.Name, e.Set)
 	for w := range r.watchers {
 		w.attach(e)
 	}
@@ -145,30 +141,9 @@ func duplicate(name, why string) error {
 	return fmt.Errorf("registry: %w %q: %s", ErrDuplicate, name, why)
 }
 
-// splits yields each way to read name as "set/key".
-func splits(name string) iter.Seq2[string, string] {
-	return func(yield func(set, key string) bool) {
-		for i := range len(name) {
-			if name[i] == '/' && !yield(name[:i], name[i+1:]) {
-				return
-			}
-		}
-	}
-}
-
-// owner returns the set, if any, that a member of this name would be in, and its
-// key's text. There cannot be two.
-func (r *Registry) owner(name string) (keyed.Group, string) {
-	for prefix, text := range splits(name) {
-		if set := r.entries[prefix].Set; set != nil {
-			return set, text
-		}
-	}
-	return nil, ""
-}
-
 // Remove drops the whole entry with this name, and reports whether there was one.
-// What it held goes on working, unwatched.
+// What it held goes on working, unwatched. A stack's breaker that has another name
+// is another entry, and stays.
 func (r *Registry) Remove(name string) bool {
 	r.lock()
 	defer r.mu.Unlock()
@@ -178,11 +153,7 @@ func (r *Registry) Remove(name string) bool {
 	if e.Breaker == nil && e.Set == nil {
 		return found
 	}
-	for prefix := range splits(name) {
-		if r.below[prefix]--; r.below[prefix] == 0 {
-			delete(r.below, prefix)
-		}
-	}
+	r.names.remove(name)
 	for w := range r.watchers {
 		w.detach(name)
 	}
@@ -214,7 +185,7 @@ func (r *Registry) Breaker(name string) (*cb.Breaker, bool) {
 }
 
 func (r *Registry) breaker(name string) *cb.Breaker {
-	if set, text := r.owner(name); set != nil {
+	if set, text := r.names.owner(name); set != nil {
 		b, _ := set.Find(text)
 		return b
 	}
@@ -227,7 +198,7 @@ func (r *Registry) breaker(name string) *cb.Breaker {
 func (r *Registry) Member(name string) (set keyed.Group, text string, ok bool) {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	set, text = r.owner(name)
+	set, text = r.names.owner(name)
 	return set, text, set != nil
 }
 

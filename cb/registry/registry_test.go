@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -141,4 +142,36 @@ func TestOneRacerGetsEachNameAndIsHeardOnce(t *testing.T) {
 	racers.Wait()
 	assert.EqualValues(t, 100, won.Load())
 	assert.EqualValues(t, 100, heard.Load())
+}
+
+func TestNamesWithManySlashes(t *testing.T) {
+	r, deep := registry.New(), strings.Repeat("/", 100_000)
+	// A map of a few entries compares lengths and hashes nothing.
+	for i := range 20 {
+		require.NoError(t, r.AddBreaker(breaker(strconv.Itoa(i))))
+	}
+	s := set(deep)
+	require.NoError(t, r.AddSet(s))
+	assert.ErrorIs(t, r.AddSet(set(deep[1:])), registry.ErrDuplicate)
+	assert.ErrorIs(t, r.AddBreaker(breaker(deep+"/")), registry.ErrDuplicate)
+	require.NoError(t, r.AddBreaker(breaker(deep[1:])))
+
+	owner, text, _ := r.Member(deep + deep)
+	assert.Same(t, s, owner)
+	assert.Len(t, text, len(deep)-1)
+
+	require.True(t, r.Remove(deep))
+	_, _, found := r.Member(deep + deep)
+	assert.False(t, found)
+	assert.ErrorIs(t, r.AddSet(set("")), registry.ErrDuplicate, "the breaker is still there")
+	require.True(t, r.Remove(deep[1:]))
+	assert.NoError(t, r.AddSet(set("")))
+}
+
+func TestRemovingAStackLeavesABreakerOfAnotherName(t *testing.T) {
+	r := registry.New()
+	require.NoError(t, r.AddStack(stack("api", breaker("pay"))))
+	require.True(t, r.Remove("api"))
+	_, found := r.Breaker("pay")
+	assert.True(t, found)
 }
