@@ -123,13 +123,15 @@ func RetryBudget(share float64, floor int) Option {
 // RetryTokens replaces [RetryBudget] with a bucket of tokens. A retry takes
 // cost, or throttledCost after an error that reports overload, and gets it back
 // if it succeeds. A first attempt that succeeds adds one. The AWS SDK's values
-// are 500, 14 and 5.
+// are 500, 14 and 5. Zeros turn the bucket off, and bring back the default budget.
 func RetryTokens(tokens, cost, throttledCost int) Option {
 	return func(d *draft) {
-		d.RetryTokens, d.RetryCost, d.RetryThrottledCost = tokens, cost, throttledCost
 		if tokens != 0 {
 			d.RetryBudget, d.RetryFloor = 0, 0
+		} else if d.RetryTokens != 0 {
+			d.RetryBudget, d.RetryFloor = DefaultConfig().RetryBudget, DefaultConfig().RetryFloor
 		}
+		d.RetryTokens, d.RetryCost, d.RetryThrottledCost = tokens, cost, throttledCost
 	}
 }
 

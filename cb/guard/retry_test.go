@@ -173,3 +173,18 @@ func TestRetryTokens(t *testing.T) {
 	}
 	assert.Equal(t, guard.RetryStats{Tokens: 12, Retries: 3, Recovered: 1, Exhausted: 2, OverBudget: 1}, s.Stats().Retry)
 }
+
+func TestTurningTokensOffBringsTheBudgetBack(t *testing.T) {
+	scene(t, "after tokens", func(t *testing.T) {
+		s := stack(t, guard.Retry(), guard.RetryTokens(500, 14, 5))
+		require.NoError(t, s.Reconfigure(guard.RetryTokens(0, 0, 0)))
+		for range 50 {
+			assert.Equal(t, errDown, s.Do(background, fail))
+		}
+		assert.EqualValues(t, 10, s.Stats().Retry.Retries)
+	})
+	scene(t, "a budget that was chosen stays", func(t *testing.T) {
+		s := stack(t, guard.Retry(), guard.RetryBudget(0, 0), guard.RetryTokens(0, 0, 0))
+		assert.Zero(t, s.Config().RetryFloor)
+	})
+}
