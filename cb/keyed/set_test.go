@@ -202,3 +202,40 @@ func TestQuietKeyCostsAtMostAKibibyte(t *testing.T) {
 	assert.Less(t, liveBytes()-before, full*5/4, "a flood does not grow it")
 	assert.Equal(t, n, s.Len())
 }
+
+func TestMemoryOfAKey(t *testing.T) {
+	const n = 10_000
+	for _, c := range []struct {
+		name    string
+		each    []cb.Option
+		seconds int
+		// most is for a key that is not watched.
+		most int64
+	}{
+		{"no call", nil, 0, 640},
+		{"one bucket", nil, 1, 750},
+		{"every bucket, for two windows", nil, 20, 1180},
+		{"no window", []cb.Option{cb.Consecutive(5)}, 20, 640},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			before := liveBytes()
+			s, w := newSet[string](t, keyed.Each(c.each...))
+			for i := range n {
+				s.Get("shard-" + strconv.Itoa(i))
+			}
+			for range c.seconds {
+				for b := range s.Breakers() {
+					call(b, 1, nil)
+				}
+				w.elapsed += time.Second
+			}
+			unwatched := (liveBytes() - before) / n
+			s.Watch(func(cb.Event) {})
+			watched := (liveBytes() - before) / n
+			t.Logf("%d bytes a key, %d watched", unwatched, watched)
+			assert.LessOrEqual(t, unwatched, c.most)
+			assert.LessOrEqual(t, watched, c.most+120)
+			assert.Equal(t, n, s.Len())
+		})
+	}
+}
