@@ -20,6 +20,8 @@ func (t *terms) closed(now time.Duration) *period {
 		period period
 		runs   runs
 		slider ring.Slider
+		// At 256 bytes the piece is aligned, and runs has a cache line to itself.
+		_ [16]byte
 	})
 	all.runs.closedAt = now
 	t.runs = &all.runs
