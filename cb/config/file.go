@@ -55,6 +55,8 @@ type Entry struct {
 	Stack        *guard.Config
 	StackBreaker string
 
+	// initial is the state that a Spring file has the breaker start in.
+	initial         cb.State
 	line, stackLine int
 }
 

@@ -79,7 +79,7 @@ func TestBreakerKeysMeanWhatTheOptionsDo(t *testing.T) {
 		{"slow_over: 1s, slow_rate: 1", "slow_over: off", nil},
 		{"slow_rate: 0.8", "slow_over: 1s", []cb.Option{cb.SlowCalls(second, 0.8)}},
 	} {
-		f := parse(t, fmt.Sprintf("defaults: {%s}\nbreakers: {a: {%s}}", c.defaults, c.own))
+		f := parse(t, fmt.Sprintf("defaults: {%s}\nbreakers: {a: {%s}}\nstacks: {k: }", c.defaults, c.own))
 		assert.Equal(t, breakerWith(c.want...), f.Lookup("a").Breaker, "%s over %s", c.own, c.defaults)
 		assert.Empty(t, f.Notices)
 	}
@@ -290,4 +290,11 @@ func TestNamesStayText(t *testing.T) {
 		assert.NotNil(t, again.Lookup(name))
 		assert.Equal(t, name, again.Lookup("s").StackBreaker)
 	}
+}
+
+func TestADefaultThatNothingInheritsIsNoticed(t *testing.T) {
+	f := parse(t, "defaults:\n  probes: 2\n  timeout: 2s\nbreakers: {a: }")
+	require.Len(t, f.Notices, 1)
+	assert.Equal(t, "f.yaml:3: timeout in defaults does nothing, as the file has no entry that inherits it", f.Notices[0].String())
+	assert.Len(t, parse(t, "defaults: {open_max: 1h}\npools: {a: }").Notices, 1)
 }

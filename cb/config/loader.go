@@ -68,7 +68,7 @@ func (l *Loader) load(path string, data []byte, errRead error) (Report, error) {
 }
 
 // Apply puts f in force in place of the last file, or changes nothing and returns
-// an error. Leave f as it is afterwards, and register none of its names meanwhile.
+// an error. Leave f as it is afterwards.
 //
 // What stays in the file keeps its identity and its state, as in Reconfigure. Its
 // mode is set only if the file's differs from the last file's, so an operator's
@@ -83,7 +83,10 @@ func (l *Loader) Apply(f *File) (Report, error) {
 		return Report{}, p.err()
 	}
 	report := p.report()
-	return report, p.commit()
+	if err := p.commit(); err != nil {
+		return Report{}, err
+	}
+	return report, nil
 }
 
 // Breaker returns the breaker with this name, which may be a set's "set/key".

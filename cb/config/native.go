@@ -17,6 +17,8 @@ var sections = []string{"defaults", "breakers", "sets", "pools", "stacks"}
 type native struct {
 	*reader
 	defaults block
+	// inherited is the kinds of key that some entry takes from the defaults.
+	inherited scope
 }
 
 func (r *reader) readNative(roots []*yaml.Node) {
@@ -48,6 +50,11 @@ func (r *reader) readNative(roots []*yaml.Node) {
 	each("sets", n.set)
 	each("pools", n.pool)
 	each("stacks", n.stack)
+	for _, s := range n.defaults {
+		if s.scope&n.inherited == 0 {
+			r.note(s.line, "%s in defaults does nothing, as the file has no entry that inherits it", s.name)
+		}
+	}
 }
 
 // checkName also catches a setting that has lost its indent.
@@ -62,6 +69,7 @@ func (n *native) checkName(entry pair) bool {
 // subject reads an entry's block, over what it inherits of the defaults.
 func (n *native) subject(noun string, entry pair, own, inherited scope, others ...string) (subject, map[string]pair) {
 	b, rest := n.block(entry, own, others...)
+	n.inherited |= inherited
 	return subject{label(noun, entry.key), entry.line, b.over(n.defaults, inherited)}, rest
 }
 

@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"reflect"
 	"slices"
 
@@ -14,7 +13,7 @@ import (
 )
 
 // A plan is everything that a load will do. Making it tries each step out and
-// changes nothing, so that committing it cannot fail halfway.
+// changes nothing, so that the program alone can make committing it fail.
 type plan struct {
 	problems
 	loader *Loader
@@ -23,12 +22,11 @@ type plan struct {
 	breakers map[string]*cb.Breaker
 	touched  map[string]bool
 
-	// Commit takes these in order. A stack that is in use is registered last, once
-	// it has its new breaker, as a registry adds a stack's breaker too.
+	// Commit takes these in order.
 	remove    []string
 	add       []registry.Entry
-	changes   []func() error
 	addStacks []*guard.Stack
+	changes   []func() error
 	fresh     []registry.Entry
 }
 
@@ -40,7 +38,9 @@ func newPlan(l *Loader, next *File) *plan {
 	}
 	for i := range next.Entries {
 		if e := &next.Entries[i]; e.Kind != NoBreaker {
-			p.blame(subject{label: e.label(), line: e.line}, p.planBreakers(entryIn(l.last, e.Name), e))
+			old := entryIn(l.last, e.Name)
+			p.blame(subject{label: e.label(), line: e.line}, p.planBreakers(old, e))
+			p.planInitialState(old, e)
 		}
 	}
 	for i := range next.Entries {
@@ -137,6 +137,17 @@ func (p *plan) planBreakers(old, e *Entry) error {
 	return err
 }
 
+// planInitialState acts only as a breaker joins the file, so a reload keeps its state.
+func (p *plan) planInitialState(old, e *Entry) {
+	switch b := p.breakers[e.Name]; {
+	case old.Kind != NoBreaker:
+	case e.initial == cb.Open:
+		p.change(e.Name, func() error { b.Trip(); return nil })
+	case e.initial == cb.HalfOpen:
+		p.change(e.Name, func() error { b.TripFor(0); return nil })
+	}
+}
+
 func (p *plan) planGroup(old, e *Entry, group keyed.Group) error {
 	if !reflect.DeepEqual(group.Config(), *e.Set) {
 		opts := e.SetOptions()
@@ -195,55 +206,7 @@ func (p *plan) tryNames() {
 		e.Stack = nil
 		p.blame(subject{label: "the registry"}, addTo(trial, e))
 	}
-	if name, err := p.rearrange(trial); err != nil {
-		e := entryIn(p.next, name)
-		p.blame(subject{label: e.label(), line: cmp.Or(e.line, e.stackLine)}, err)
-	}
-}
-
-func (p *plan) rearrange(r *registry.Registry) (culprit string, err error) {
-	for _, name := range p.remove {
-		r.Remove(name)
-	}
-	for _, e := range p.add {
-		if err := addTo(r, e); err != nil {
-			return e.Name, err
-		}
-	}
-	return "", nil
-}
-
-// addTo registers the one thing that e holds, if any.
-func addTo(r *registry.Registry, e registry.Entry) error {
-	switch {
-	case e.Breaker != nil:
-		return r.AddBreaker(e.Breaker)
-	case e.Set != nil:
-		return r.AddSet(e.Set)
-	case e.Stack != nil:
-		return r.AddStack(e.Stack)
-	}
-	return nil
-}
-
-// commit fails only if the program has taken a name, or dropped a stack's pool,
-// since the plan was made.
-func (p *plan) commit() error {
-	l := p.loader
-	_, err := p.rearrange(l.registry)
-	errs := []error{err}
-	for _, step := range p.changes {
-		errs = append(errs, step())
-	}
-	for _, stack := range p.addStacks {
-		errs = append(errs, l.registry.AddStack(stack))
-	}
-	for _, e := range p.fresh {
-		l.made[e.Name] = l.made[e.Name].with(e)
-	}
-	maps.DeleteFunc(l.made, func(_ string, m made) bool { return m.gone() })
-	l.last = p.next
-	return errors.Join(errs...)
+	p.rearrange(&registryEdit{registry: trial})
 }
 
 func (p *plan) report() Report {

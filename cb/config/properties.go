@@ -148,23 +148,13 @@ func (r *reader) properties(roots []*yaml.Node, profiles []string) *property {
 		}
 	}
 	alone := make([]*property, len(roots))
-	var fromFile []string
+	common := new(property)
 	for i := range roots {
-		alone[i] = document(new(property), i)
-		if active := alone[i].at("spring", "profiles", "active"); active != nil && alone[i].condition() == nil {
-			fromFile = active.list()
+		if alone[i] = document(new(property), i); alone[i].condition() == nil {
+			document(common, i)
 		}
 	}
-	if len(profiles) == 0 {
-		for _, name := range fromFile {
-			name, _ = new(property).expand(name)
-			profiles = append(profiles, strings.Split(name, ",")...)
-		}
-	}
-	active := map[string]bool{"default": len(profiles) == 0}
-	for _, name := range profiles {
-		active[name] = true
-	}
+	active := common.activeProfiles(profiles)
 	merged := new(property)
 	for i, doc := range alone {
 		if r.inForce(doc, active) {
@@ -172,6 +162,35 @@ func (r *reader) properties(roots []*yaml.Node, profiles []string) *property {
 		}
 	}
 	return merged
+}
+
+// activeProfiles returns those given, or else the file's, with all that they bring in.
+func (p *property) activeProfiles(given []string) map[string]bool {
+	listed := func(path ...string) (names []string) {
+		for _, item := range p.at(append([]string{"spring", "profiles"}, path...)...).list() {
+			item, _ = p.expand(item)
+			names = append(names, strings.Fields(strings.ReplaceAll(item, ",", " "))...)
+		}
+		return names
+	}
+	if len(given) == 0 {
+		given = listed("active")
+	}
+	names := slices.Concat(given, listed("include"))
+	if len(names) == 0 {
+		names = listed("default")
+	}
+	if len(names) == 0 {
+		names = []string{"default"}
+	}
+	active, expanded := map[string]bool{}, map[string]bool{}
+	for i := 0; i < len(names); i++ {
+		active[names[i]] = true
+		if group := relax(names[i]); !expanded[group] {
+			expanded[group], names = true, append(names, listed("group", group)...)
+		}
+	}
+	return active
 }
 
 // condition returns the property that names the profiles which a document is for.

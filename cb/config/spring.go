@@ -208,6 +208,9 @@ func (s *spring) value(k springKey, p *property) (springValue, bool) {
 // translateAll adds the instances to the file's entries, or the configs if the
 // file leaves every instance to be made on demand.
 func (f *family) translateAll(configsInstead bool) {
+	if !configsInstead && len(f.instances) == 0 && len(f.order) > 0 {
+		f.note(f.order[0].line, "%s.%s has no instances, so its configs have no effect; list the names that use them", springRoot, f.name)
+	}
 	for _, m := range slices.Concat(f.order, f.instances) {
 		whole := f.resolve(m)
 		if f.failed() || m.isConfig && !configsInstead {

@@ -2,6 +2,7 @@ package config_test
 
 import (
 	"fmt"
+	"runtime"
 	"testing"
 	"time"
 
@@ -123,6 +124,10 @@ func TestSpringProfilesAndPlaceholders(t *testing.T) {
 	assert.Equal(t, 2, slots(text, "prod"))
 	assert.Equal(t, 3, slots("spring.profiles.active: qa\n"+text))
 	assert.Equal(t, 2, slots("spring.profiles.active: qa\n"+text, "prod"))
+	assert.Equal(t, 2, slots("spring.profiles.include: [prod]\n"+text))
+	assert.Equal(t, 2, slots("spring.profiles.default: prod\n"+text))
+	assert.Equal(t, 1, slots("spring.profiles.default: prod\n"+text, "dev"))
+	assert.Equal(t, 2, slots("spring.profiles.group: {eu-live: [live], live: 'prod, eu-live'}\n"+text, "eu-live"))
 
 	assert.Equal(t, 4, slots(key+"${shop.max-calls:4}"))
 	assert.Equal(t, 5, slots("shop: {maxCalls: 5}\n"+key+"${shop.max-calls:4}"))
@@ -160,4 +165,31 @@ func TestSpringMistakes(t *testing.T) {
 		_, err := config.Parse("f.yaml", []byte(text))
 		assert.ErrorContains(t, err, want, text)
 	}
+}
+
+func TestSpringInitialState(t *testing.T) {
+	for word, want := range map[string]cb.State{"CLOSED": cb.Closed, "OPEN": cb.Open, "HALF_OPEN": cb.HalfOpen} {
+		r := newRig(t)
+		r.load(instance("circuitbreaker", "waitDurationInOpenState: 1h, initialState: "+word))
+		b := cb.Must(r.Breaker("a"))
+		assert.Equal(t, want, b.State(), word)
+		assert.Equal(t, cb.Auto, b.Mode())
+
+		b.Reset()
+		r.load(instance("circuitbreaker", "initialState: "+word))
+		assert.Equal(t, cb.Closed, b.State(), "a reload does not start it again")
+	}
+}
+
+func TestSpringThreadPoolFollowsTheCPULimit(t *testing.T) {
+	limit := runtime.NumCPU() + 1
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(limit))
+	assert.Equal(t, stackWith(guard.Pool(limit, 100)), parse(t, instance("thread-pool-bulkhead", "")).Lookup("a").Stack)
+}
+
+func TestSpringConfigsWithNoInstanceAreNoticed(t *testing.T) {
+	f := parse(t, "resilience4j.circuitbreaker.configs.default.slidingWindowSize: 7\n"+instance("bulkhead", ""))
+	assert.Equal(t, []config.Notice{{
+		File: "f.yaml", Line: 1, Text: "resilience4j.circuitbreaker has no instances, so its configs have no effect; list the names that use them",
+	}}, f.Notices)
 }

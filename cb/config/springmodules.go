@@ -126,8 +126,9 @@ func translateBreaker(s *spring, e *Entry, line int, b springBlock) {
 	translateOpenWait(s, &c, b)
 
 	state := b["initialState"]
-	if state.word == "OPEN" || state.word == "HALF_OPEN" {
-		s.note(state.line, "initialState %s has no effect; the breaker starts closed", state.word)
+	e.initial = map[string]cb.State{"OPEN": cb.Open, "HALF_OPEN": cb.HalfOpen}[state.word]
+	if e.initial != cb.Closed {
+		s.note(state.line, "initialState %s counts as a trip when the breaker is first loaded; printed settings and simulations leave it out", state.word)
 	}
 	e.Mode, _ = parseMode(state.word)
 	e.Kind, e.line, e.Breaker = Breaker, line, c
@@ -193,13 +194,14 @@ func translateBulkhead(s *spring, e *Entry, line int, b springBlock) {
 	})
 }
 
+// Java's count of processors follows a container's limit, as GOMAXPROCS does.
 func translateThreadPool(s *spring, e *Entry, line int, b springBlock) {
 	s.addLayer(e, line, func(c *guard.Config) {
 		if c.Bulkhead > 0 {
 			s.note(line, "%s also has a bulkhead, and a stack has one of the two; the thread pool is left out", quote(e.Name))
 			return
 		}
-		c.Pool, c.Bulkhead, c.Queue = true, b.count("maxThreadPoolSize", runtime.NumCPU()), b.count("queueCapacity", 100)
+		c.Pool, c.Bulkhead, c.Queue = true, b.count("maxThreadPoolSize", runtime.GOMAXPROCS(0)), b.count("queueCapacity", 100)
 		s.note(line, "%s has a pool of %d workers; make its calls with guard.Submit", quote(e.Name), c.Bulkhead)
 	})
 }
