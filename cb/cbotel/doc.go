@@ -7,7 +7,7 @@
 // and go with the registry's entries. A set has totals over all its breakers, and
 // series for up to [MaxMembers] of them, the unhealthy first.
 //
-// By default the SDK keeps 2,000 series of an instrument, which is enough for 666
-// breakers, and merges the rest into one. Unhealthy breakers are observed first,
-// so they are the last to be merged.
+// The SDK's default limit of 2,000 series to an instrument holds 666 breakers.
+// Any more are left out, the healthy first, and counted in quickbreak.omitted.
+// See [CardinalityLimit].
 package cbotel

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 	sdk "go.opentelemetry.io/otel/sdk/metric"
@@ -94,17 +95,38 @@ func TestSeriesFollowTheRegistry(t *testing.T) {
 	assert.Empty(t, collect())
 }
 
-func TestUnhealthyOutlastTheCardinalityLimit(t *testing.T) {
-	r, last := registry.New(), cb.Must(cb.New("z"))
+func TestNothingIsMergedAtTheCardinalityLimit(t *testing.T) {
+	var told []error
+	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { told = append(told, err) }))
+	r, last, set := registry.New(), cb.Must(cb.New("z")), cb.Must(keyed.New[string]("orders"))
 	for i := range 700 {
-		require.NoError(t, r.AddBreaker(cb.Must(cb.New(fmt.Sprint("b", i)))))
+		require.NoError(t, r.AddStack(cb.Must(guard.New(fmt.Sprint("b", i), guard.Breaker(cb.Must(cb.New(fmt.Sprint("b", i))))))))
 	}
-	require.NoError(t, r.AddBreaker(last))
+	require.NoError(t, errors.Join(r.AddBreaker(last), r.AddSet(set)))
 	last.TripFor(time.Hour)
+	set.Get("a")
 	collect, _ := export(t, r)
+	collect()
 	all := collect()
-	require.Contains(t, all, "gauge breaker.state{otel.metric.overflow=true}")
+	for series := range all {
+		require.NotContains(t, series, "overflow")
+	}
 	assert.Equal(t, 1.0, all["gauge breaker.state{name=z,state=open}"])
+	assert.Equal(t, 1.0, all["gauge set.omitted_members{name=orders}"])
+	assert.Equal(t, 702.0-666+700-499, all["gauge omitted{}"])
+	require.Len(t, told, 1)
+	assert.ErrorContains(t, told[0], "237 breakers, sets and stacks have no series")
+}
+
+func TestCardinalityLimit(t *testing.T) {
+	r := registry.New()
+	for _, name := range []string{"a", "b"} {
+		require.NoError(t, r.AddBreaker(cb.Must(cb.New(name))))
+	}
+	for limit, want := range map[int]int{0: 30, 7: 30, 6: 15 + 1, 1: 1} {
+		collect, _ := export(t, r, cbotel.CardinalityLimit(limit))
+		assert.Len(t, collect(), want, "limit %d", limit)
+	}
 }
 
 func TestBadInput(t *testing.T) {

@@ -13,6 +13,8 @@ type breaker struct {
 	cb.Stats
 	subject   Subject
 	unhealthy time.Duration
+	// set is nil for a lone breaker.
+	set *set
 }
 
 func readBreaker(b *cb.Breaker, set string) breaker {
@@ -54,6 +56,7 @@ var breakerMetrics = newTable("breaker", true, slices.Concat(table[breaker]{
 // set is a reading of a set or a pool.
 type set struct {
 	keyed.Stats
+	subject   Subject
 	omitted   int
 	unhealthy time.Duration
 }

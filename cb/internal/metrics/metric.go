@@ -105,14 +105,39 @@ func (t table[R]) metrics() []*Metric {
 	return all
 }
 
-func (t table[R]) sample(subject Subject, r *R, emit func(Sample)) {
+// An output takes the samples of one reading.
+type output struct {
+	emit func(Sample)
+	// limit is how many series a metric may have, or 0 for any number.
+	limit   int
+	used    map[*Metric]int
+	omitted int
+	// pending is reused for each subject.
+	pending []Sample
+}
+
+// sample emits all of a subject's series or none, and reports which.
+func (t table[R]) sample(subject Subject, r *R, out *output) bool {
+	out.pending = out.pending[:0]
 	for _, f := range t {
+		before := len(out.pending)
 		for _, s := range f.series {
 			if s.present == nil || s.present(r) {
-				emit(Sample{&f.Metric, subject, s.variant, s.value(r)})
+				out.pending = append(out.pending, Sample{&f.Metric, subject, s.variant, s.value(r)})
 			}
 		}
+		if out.limit > 0 && out.used[&f.Metric]+len(out.pending)-before > out.limit {
+			out.omitted++
+			return false
+		}
 	}
+	for _, s := range out.pending {
+		if out.limit > 0 {
+			out.used[s.Metric]++
+		}
+		out.emit(s)
+	}
+	return true
 }
 
 // text returns a name as valid UTF-8, without which a whole scrape is refused.

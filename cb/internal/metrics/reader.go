@@ -16,6 +16,8 @@ import (
 type Settings struct {
 	// MaxMembers is how many of each set's breakers have series of their own.
 	MaxMembers int
+	// MaxSeries is how many series one metric may have, or 0 for any number.
+	MaxSeries int
 }
 
 // Reader samples a registry. It is safe for concurrent use.
@@ -44,13 +46,17 @@ func NewReader[Option ~func(*Settings)](r *registry.Registry, opts ...Option) (*
 	return &Reader{registry: r, settings: settings}, nil
 }
 
-// Read gives emit each series once, and a subject's series together.
+// Read gives emit each series once, and a subject's series together. A subject
+// that would take a metric past MaxSeries has none, and Read returns how many
+// such there were.
 //
 // Reading a breaker can end its wait and so run its listeners, which may
 // themselves scrape. No lock is held then, nor during emit.
-func (r *Reader) Read(order Order, emit func(Sample)) {
+func (r *Reader) Read(order Order, emit func(Sample)) (omitted int) {
 	entries, rosters := r.list()
+	out := output{emit: emit, limit: r.settings.MaxSeries, used: map[*Metric]int{}}
 	breakers := make([]breaker, 0, len(entries))
+	var sets []*set
 	for _, e := range entries {
 		subject := Subject{Name: text(e.Name)}
 		if e.Breaker != nil {
@@ -58,11 +64,14 @@ func (r *Reader) Read(order Order, emit func(Sample)) {
 		}
 		if e.Set != nil {
 			whole, shown := rosters[e.Set].read(e.Set, r.settings.MaxMembers)
-			setMetrics.sample(subject, &whole, emit)
-			breakers = append(breakers, shown...)
+			whole.subject = subject
+			for i := range shown {
+				shown[i].set = &whole
+			}
+			sets, breakers = append(sets, &whole), append(breakers, shown...)
 		}
 		if e.Stack != nil {
-			stackMetrics.sample(subject, &stack{e.Stack.Stats(), e.Stack.Config()}, emit)
+			stackMetrics.sample(subject, &stack{e.Stack.Stats(), e.Stack.Config()}, &out)
 		}
 	}
 	ordered := make([]*breaker, len(breakers))
@@ -71,11 +80,20 @@ func (r *Reader) Read(order Order, emit func(Sample)) {
 	}
 	slices.SortFunc(ordered, order.compare)
 	for _, b := range ordered {
-		breakerMetrics.sample(b.subject, b, emit)
+		if !breakerMetrics.sample(b.subject, b, &out) && b.set != nil {
+			b.set.omitted++
+		}
 	}
+	if order == UnhealthyFirst {
+		slices.SortStableFunc(sets, func(a, b *set) int { return oneIf(a.Open+a.HalfOpen == 0) - oneIf(b.Open+b.HalfOpen == 0) })
+	}
+	for _, s := range sets {
+		setMetrics.sample(s.subject, s, &out)
+	}
+	return out.omitted
 }
 
-// Order is that in which Read gives breakers.
+// Order is that in which Read gives breakers, and sets.
 type Order int
 
 const (
