@@ -89,6 +89,9 @@ func readCSV(name string, r io.Reader, format CSVFormat) (*Replay, error) {
 			continue
 		}
 		call, err := t.read(row)
+		if slices.ContainsFunc(row, t.swallowsCall) {
+			err = errors.New("a quote that is not closed takes in the calls below; put the value in quotes, and double those inside it")
+		}
 		if err == nil && len(calls) == MaxReplayCalls {
 			err = fmt.Errorf("there are more than %d calls; replay a part", MaxReplayCalls)
 		}
@@ -187,6 +190,19 @@ func (t *table) read(row []string) (recorded, error) {
 	took, errDuration := t.numbers.duration(cell(row, t.duration), t.durationUnit)
 	outcome, errOutcome := readOutcome(cell(row, t.outcome), t.sense)
 	return recorded{at: at, took: took, outcome: outcome}, cmp.Or(errTime, errDuration, errOutcome)
+}
+
+// swallowsCall reports whether a field runs on over a line that is a call of its own.
+func (t *table) swallowsCall(field string) bool {
+	_, below, runsOn := strings.Cut(field, "\n")
+	if !runsOn {
+		return false
+	}
+	line, _, _ := strings.Cut(strings.TrimSpace(below), "\n")
+	row, _ := t.reader(strings.NewReader(line)).Read()
+	trial := *t
+	_, err := trial.read(row)
+	return err == nil
 }
 
 func (t *table) moment(row []string) string {

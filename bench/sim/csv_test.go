@@ -28,6 +28,12 @@ func TestCallsReadTheSameHoweverTheyAreExported(t *testing.T) {
 		"American":          {text: "Timestamp,Response Time (ms),Failed\n1/31/2027 11:59:59.5 PM,12.5,no\n2/1/2027 12:00:01 AM,\"1,250\",yes\n"},
 		"Kibana":            {text: "@timestamp,durationNs,error\n\"Feb 1, 2027 @ 00:00:01.000\",\"1,250,000,000\",broken pipe\n\"Jan 31, 2027 @ 23:59:59.500\",\"12,500,000\",-\n"},
 		"JMeter":            {text: "timeStamp,elapsed,label,success\n1801439999500,12.5,a,true\n1801440001000,1250,b,false\n", format: CSVFormat{DurationUnit: time.Millisecond}},
+		"JMeter in full": {
+			text: "timeStamp,elapsed,label,responseCode,success,Latency\n1801439999500,12.5,a,200,true,3\n" +
+				"1801440001000,1250,b,Non HTTP response code: java.net.SocketException,false,0\n",
+			format: CSVFormat{DurationUnit: time.Millisecond},
+		},
+		"a stack trace":     {text: "time_s,duration_ms,error\n0,12.5,\n1.5,1250,\"boom\n\tat a(b, c, d)\"\n"},
 		"zones":             {text: "start|took|code\n2027-02-01 00:59:59.5+01:00|12.5 ms|NOT_FOUND\n2027-01-31 19:00:01-05:00|0:00:01.25|DeadlineExceeded\n"},
 		"no header":         {text: "1801439999.5,12.5ms,ok\n1801440001,1.25s,timeout\n"},
 		"end times":         {text: "end_s,duration_s,ok\n0.0125,0.0125,1\n2.75,1.25,0\n"},
@@ -53,6 +59,12 @@ func TestCallsLoggedToTheSecondAreSpreadOverIt(t *testing.T) {
 	}, replay.calls)
 }
 
+func TestGosCancellationIsIgnored(t *testing.T) {
+	replay, err := ReadCSV("", strings.NewReader("time_s,duration_ms,err\n0,1,context canceled\n"), CSVFormat{})
+	require.NoError(t, err)
+	assert.Equal(t, []recorded{{0, time.Millisecond, cb.Ignored}}, replay.calls)
+}
+
 func TestWhatCouldBeMisreadIsRefused(t *testing.T) {
 	const header = "time_s,duration_ms,outcome\n"
 	for _, tc := range [][2]string{
@@ -65,6 +77,7 @@ func TestWhatCouldBeMisreadIsRefused(t *testing.T) {
 		{"time_s;duration_ms;outcome\n1;1.250;ok\n", "--decimal"},
 		{"time_s;duration_ms;outcome\n1;1,5;ok\n2;1.5;ok\n", `line 3: cannot read "1.5"`},
 		{header + "1,12,5,ok\n", "it has 4 fields and the header has 3"},
+		{"time_s\tduration_ms\terror\n1\t1\t\"eu\" is down\n2\t1\t\n", "line 2: a quote that is not closed"},
 		{header + "1,-12,ok\n", "line 2"},
 		{header + "1,NaN,ok\n", `cannot read the duration "NaN"`},
 		{header + "1,1e300,ok\n", "out of range"},

@@ -13,14 +13,16 @@ import (
 	"github.com/quickbreak-go/quickbreak/cb"
 )
 
-// The usual headings, as letters only, the most telling first.
+// The usual headings, as letters only, the most telling first. JMeter writes a
+// Latency beside elapsed, which is only the time to the first byte, and a
+// responseCode beside success, which misses a failed assertion.
 var (
 	endHeadings      = []string{"endtime", "end", "ended", "endedat", "finished", "finishedat"}
 	timeHeadings     = append([]string{"starttime", "start", "started", "startedat", "timestamp", "time", "datetime", "ts", "at", "offset", "timeiso", "timelocal", "date"}, endHeadings...)
-	durationHeadings = []string{"duration", "latency", "elapsed", "took", "responsetime", "upstreamresponsetime", "requesttime", "timetaken", "elapsedtime"}
+	durationHeadings = []string{"duration", "elapsed", "latency", "took", "responsetime", "upstreamresponsetime", "requesttime", "timetaken", "elapsedtime"}
 	successHeadings  = []string{"success", "succeeded", "successful", "ok"}
 	failureHeadings  = []string{"failed", "failure", "iserror", "error", "err"}
-	outcomeHeadings  = slices.Concat([]string{"outcome", "status", "statuscode", "httpstatus", "httpstatuscode", "responsecode", "grpccode", "result", "code"}, successHeadings, failureHeadings)
+	outcomeHeadings  = slices.Concat([]string{"outcome"}, successHeadings, []string{"status", "statuscode", "httpstatus", "httpstatuscode", "responsecode", "grpccode", "result", "code"}, failureHeadings)
 )
 
 // columns says where a row's values are. date is -1 unless it stands apart from the time.
@@ -104,7 +106,7 @@ var outcomeWords = func() map[string]cb.Outcome {
 			"invalidargument notfound alreadyexists permissiondenied failedprecondition aborted outofrange unauthenticated unimplemented",
 		cb.Failure: "fail failed failure error err ko timeout timedout " +
 			"unknown deadlineexceeded internal unavailable dataloss resourceexhausted",
-		cb.Ignored: "ignored cancelled canceled",
+		cb.Ignored: "ignored cancelled canceled contextcanceled",
 	} {
 		for word := range strings.FieldsSeq(list) {
 			words[word] = outcome
