@@ -114,6 +114,11 @@ func (h *Handler) perform(r *http.Request) (Record, *Problem) {
 	record := Record{Action: a, At: time.Now()}
 	t, ok := h.find(a.Name)
 	if !ok && a.Verb != Reset {
+		if set, _, isMember := h.breakers.Member(a.Name); isMember && a.Verb == Trip {
+			if p := overridden(set, a.Verb); p != nil {
+				return Record{}, p
+			}
+		}
 		t, ok = h.create(a.Name)
 		record.Created = ok
 	}
@@ -144,9 +149,9 @@ func (h *Handler) tripOrReset(t target, verb Verb, wait time.Duration) (n int, p
 	h.modes.acting.Lock()
 	defer h.modes.acting.Unlock()
 	for b := range t.breakers() {
-		switch mode := b.Mode(); {
-		case mode == cb.ForcedOpen || mode == cb.Disabled:
-			p = problem(http.StatusConflict, "%q is %v, so %s would do nothing: set it to auto first", b.Name(), mode, verb)
+		switch refusal := overridden(b, verb); {
+		case refusal != nil:
+			p = refusal
 			continue
 		case verb == Reset:
 			b.Reset()
@@ -161,6 +166,14 @@ func (h *Handler) tripOrReset(t target, verb Verb, wait time.Duration) (n int, p
 		return n, nil
 	}
 	return 0, p
+}
+
+// overridden refuses a trip or a reset in a mode that leaves it without effect.
+func overridden(of moded, verb Verb) *Problem {
+	if mode := of.Mode(); mode == cb.ForcedOpen || mode == cb.Disabled {
+		return problem(http.StatusConflict, "%q is %v, so %s would do nothing: set it to auto first", of.Name(), mode, verb)
+	}
+	return nil
 }
 
 func readAction(body io.ReadCloser) (a Action, p *Problem) {

@@ -92,6 +92,13 @@ func TestBadActionsChangeNothing(t *testing.T) {
 	assert.Equal(t, before, after)
 }
 
+func TestARefusedTripMakesNoMember(t *testing.T) {
+	s := newService(t)
+	s.act("disable db")
+	assert.Contains(t, decode[admin.Problem](t, s.try("trip db/c"), http.StatusConflict).Message, `"db" is disabled`)
+	assert.Equal(t, 2, s.db.Len())
+}
+
 func TestWhoMayAct(t *testing.T) {
 	trusting := []admin.Option{admin.TrustOrigin("http://ops.test")}
 	for name, c := range map[string]struct {
