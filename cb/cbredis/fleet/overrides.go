@@ -42,6 +42,9 @@ type target interface {
 type hold struct {
 	record
 	before cb.Mode
+	// apart has the modes of a set's members that were not in the set's, by name,
+	// which outlasts an eviction.
+	apart map[string]cb.Mode
 }
 
 func newOverrides(breakers *registry.Registry, log *slog.Logger) *overrides {
@@ -86,16 +89,19 @@ func (o *overrides) apply() {
 		o.expiry = time.AfterFunc(nextEnd.Sub(now), o.enforce)
 	}
 
-	// Sets go first, since a set's mode overwrites those of its members.
+	// Members are taken before their sets and released after them, so that no
+	// member passes through its set's mode on the way.
+	for _, sets := range []bool{false, true} {
+		for t, r := range wanted {
+			if o.holds[t].record != r && isSet(t) == sets {
+				o.take(t, r)
+			}
+		}
+	}
 	for _, sets := range []bool{true, false} {
 		for t, h := range o.holds {
 			if _, still := wanted[t]; !still && isSet(t) == sets {
 				o.release(t, h)
-			}
-		}
-		for t, r := range wanted {
-			if o.holds[t].record != r && isSet(t) == sets {
-				o.take(t, r)
 			}
 		}
 	}
@@ -142,34 +148,79 @@ func (o *overrides) find(name string) target {
 }
 
 func (o *overrides) take(t target, r record) {
-	before := t.Mode()
-	if h, held := o.holds[t]; held && h.mode == before {
-		before = h.before
+	h, held := o.inForce(t)
+	if !held {
+		h = hold{before: t.Mode()}
 	}
-	o.holds[t] = hold{r, before}
-	o.setMode(t, r.mode)
+	h.record = r
+	if set, ok := t.(keyed.Group); ok {
+		h.apart = o.setApart(set, h.apart)
+		set.SetNewMode(r.mode)
+		for b := range set.Breakers() {
+			o.setBeneath(b, r.mode)
+		}
+	} else {
+		t.SetMode(r.mode)
+	}
+	o.holds[t] = h
 	o.log.Info("fleet override is in force", "name", t.Name(), "mode", r.mode)
 }
 
-// release puts back the mode that t had, unless somebody has changed it since.
+// release puts back the mode that t had, and that each of its members had,
+// unless somebody has changed it since.
 func (o *overrides) release(t target, h hold) {
 	delete(o.holds, t)
-	if t.Mode() == h.mode {
-		o.setMode(t, h.before)
+	switch set, ok := t.(keyed.Group); {
+	case t.Mode() != h.mode:
+	case !ok:
+		t.SetMode(h.before)
+	default:
+		set.SetNewMode(h.before)
+		for b := range set.Breakers() {
+			mode, own := h.apart[b.Name()]
+			if !own {
+				mode = h.before
+			}
+			if o.beneath(b) == h.mode {
+				o.setBeneath(b, mode)
+			}
+		}
 	}
 	o.log.Info("fleet override has ended", "name", t.Name(), "mode", t.Mode())
 }
 
-func (o *overrides) setMode(t target, mode cb.Mode) {
-	if t.Mode() == mode {
-		return
+// inForce returns t's hold, unless somebody has changed t's mode since.
+func (o *overrides) inForce(t target) (hold, bool) {
+	h, held := o.holds[t]
+	return h, held && h.mode == t.Mode()
+}
+
+// setApart returns the modes of the members that differ from their set, on top of those known.
+func (o *overrides) setApart(set keyed.Group, known map[string]cb.Mode) map[string]cb.Mode {
+	apart := map[string]cb.Mode{}
+	maps.Copy(apart, known)
+	for b := range set.Breakers() {
+		if mode := o.beneath(b); mode != set.Mode() {
+			apart[b.Name()] = mode
+		}
 	}
-	t.SetMode(mode)
-	if isSet(t) {
-		// Its members' own overrides are to be applied afresh, on top of this.
-		maps.DeleteFunc(o.holds, func(held target, _ hold) bool {
-			set, _, _ := o.breakers.Member(held.Name())
-			return set == t
-		})
+	return apart
+}
+
+// beneath returns the mode that a member would have but for an override of its own.
+func (o *overrides) beneath(b *cb.Breaker) cb.Mode {
+	if h, held := o.inForce(b); held {
+		return h.before
+	}
+	return b.Mode()
+}
+
+// setBeneath gives a member a mode, which waits for any override of its own to end.
+func (o *overrides) setBeneath(b *cb.Breaker, mode cb.Mode) {
+	if h, held := o.inForce(b); held {
+		h.before = mode
+		o.holds[b] = h
+	} else {
+		b.SetMode(mode)
 	}
 }

@@ -129,3 +129,47 @@ func TestRecordsAreOfferedBackUntilForgotten(t *testing.T) {
 		assert.Empty(t, s.learn(nil, s.now))
 	})
 }
+
+func TestASetsOverrideNeverInterruptsAMembers(t *testing.T) {
+	for name, start := range map[string]func(*scene){
+		"one after the other": func(s *scene) {
+			s.tell("orders/1", cb.ForcedOpen, time.Hour)
+			s.tell("orders", cb.Disabled, time.Minute)
+		},
+		"in one sync": func(s *scene) {
+			s.learn(map[string]record{
+				"orders/1": {"orders/1", 1, time.Hour, cb.ForcedOpen},
+				"orders":   {"orders", 2, time.Minute, cb.Disabled},
+			}, 1)
+		},
+	} {
+		play(t, func(s *scene) {
+			member := s.orders.Get(1)
+			var modes []cb.Mode
+			member.Watch(func(cb.Event) { modes = append(modes, member.Mode()) })
+			start(s)
+			pass(time.Hour)
+			assert.Equal(t, []cb.Mode{cb.ForcedOpen, cb.Auto}, modes, name)
+		})
+	}
+}
+
+func TestMembersGoBackToTheirOwnModes(t *testing.T) {
+	play(t, func(s *scene) {
+		modes := func() (modes [4]cb.Mode) {
+			for key := range modes {
+				modes[key] = s.orders.Get(key).Mode()
+			}
+			return modes
+		}
+		s.orders.Get(0).SetMode(cb.ForcedOpen)
+		s.orders.Get(1)
+		s.tell("orders", cb.Disabled, time.Hour)
+		s.tell("orders", cb.MetricsOnly, time.Minute)
+		s.orders.Get(1).SetMode(cb.Disabled)
+		assert.Equal(t, [...]cb.Mode{cb.MetricsOnly, cb.Disabled, cb.MetricsOnly, cb.MetricsOnly}, modes())
+		pass(time.Minute)
+		assert.Equal(t, [...]cb.Mode{cb.ForcedOpen, cb.Disabled, cb.Auto, cb.Auto}, modes())
+		assert.Equal(t, cb.Auto, s.orders.Mode())
+	})
+}
