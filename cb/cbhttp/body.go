@@ -8,11 +8,14 @@ import (
 
 	"github.com/quickbreak-go/quickbreak/cb/guard"
 	"github.com/quickbreak-go/quickbreak/cb/internal/flight"
+	"github.com/quickbreak-go/quickbreak/cb/internal/report"
 )
 
 // follow hands the attempt over to resp's body, or finishes it if there is no
 // more to learn. If running is false, the outcome has been counted already.
 func (t *transport) follow(req *http.Request, resp *http.Response, attempt *guard.Attempt, running bool) {
+	// Over HTTP/2 an empty body may still have its end or its trailers to come.
+	running = running && (resp.ProtoMajor != 2 || resp.ContentLength != 0)
 	if complete(req, resp) || !running && !ownContext(attempt.Context(), req.Context()) {
 		attempt.Finish(nil)
 		return
@@ -36,7 +39,7 @@ func (t *transport) follow(req *http.Request, resp *http.Response, attempt *guar
 // is the caller's own connection, and must keep its Write and CloseWrite.
 func complete(req *http.Request, resp *http.Response) bool {
 	return resp.Body == nil || resp.Body == http.NoBody || req.Method == http.MethodHead ||
-		resp.StatusCode == http.StatusSwitchingProtocols || resp.ProtoMajor == 2 && resp.ContentLength == 0
+		resp.StatusCode == http.StatusSwitchingProtocols
 }
 
 // body settles its call at the first of: its end, an error, Close, and the watch.
@@ -69,7 +72,7 @@ func (b *body) Close() error {
 	case b.call.Settled():
 	case !b.call.Waiting():
 		b.call.Settle(nil)
-	case pastDeadline(b.call.Attempt.Context()):
+	case report.PastDeadline(b.call.Attempt.Context()):
 		b.call.Settle(context.DeadlineExceeded)
 	default:
 		b.call.Settle(context.Canceled)

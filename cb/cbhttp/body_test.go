@@ -199,3 +199,20 @@ func TestTheTimeoutsContextEndsWithTheBody(t *testing.T) {
 		}
 	})
 }
+
+func TestAnEmptyBodyThatEndsAfterItsHeadersOutlivesTheAttempt(t *testing.T) {
+	inWorld(t, true, func(w *world) {
+		w.serve(http.HandlerFunc(func(rw http.ResponseWriter, _ *http.Request) {
+			rw.Header().Set("Content-Length", "0")
+			rw.(http.Flusher).Flush()
+			time.Sleep(time.Second)
+		}))
+		b := breaker()
+		rt := cbhttp.Transport(w.base, b, cbhttp.Guard(stack(guard.Timeout(time.Minute))))
+		body := w.open(w.Context(), rt, "/")
+		defer body.Close()
+		assert.Equal(w, success, outcomes(b))
+		_, err := io.ReadAll(body)
+		assert.NoError(w, err)
+	})
+}

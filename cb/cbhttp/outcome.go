@@ -3,9 +3,11 @@ package cbhttp
 import (
 	"context"
 	"net/http"
-	"time"
+	"slices"
+	"strings"
 
 	"github.com/quickbreak-go/quickbreak/cb"
+	"github.com/quickbreak-go/quickbreak/cb/internal/report"
 )
 
 // Outcome is the default judgement of a response or an error, for a [Classify]
@@ -41,9 +43,9 @@ func (s *settings) judgeResponse(resp *http.Response) error {
 func (s *settings) judgeError(req *http.Request, err error) error {
 	ctx := req.Context()
 	switch {
-	case pastDeadline(ctx):
+	case report.PastDeadline(ctx):
 		err = &lateError{err}
-	case cancelledByChannel(req):
+	case cancelledByChannel(req), unsendable(err):
 		return cb.Mark(err, cb.Ignored)
 	}
 	if s.classify == nil {
@@ -59,11 +61,14 @@ func (s *settings) judgeError(req *http.Request, err error) error {
 	return judged
 }
 
-// pastDeadline asks the clock, since Client.Timeout may end a request through its
-// Cancel channel before the context has noticed the same deadline.
-func pastDeadline(ctx context.Context) bool {
-	deadline, ok := ctx.Deadline()
-	return ok && !time.Now().Before(deadline)
+// unsendable reports whether net/http refused the request itself, and so never
+// asked the server. Only the text tells.
+func unsendable(err error) bool {
+	text := err.Error()
+	return slices.ContainsFunc([]string{
+		"net/http: invalid header", "net/http: invalid trailer", "net/http: invalid method",
+		"unsupported protocol scheme", "http: no Host in request URL",
+	}, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
 
 func cancelledByChannel(req *http.Request) bool {

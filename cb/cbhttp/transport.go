@@ -7,6 +7,7 @@ import (
 	"github.com/quickbreak-go/quickbreak/cb"
 	"github.com/quickbreak-go/quickbreak/cb/guard"
 	"github.com/quickbreak-go/quickbreak/cb/internal/flight"
+	"github.com/quickbreak-go/quickbreak/cb/internal/report"
 	"github.com/quickbreak-go/quickbreak/cb/keyed"
 )
 
@@ -87,7 +88,7 @@ func (t *transport) send(ctx context.Context, req *http.Request, n int) (*http.R
 	}
 	resp, err := t.base.RoundTrip(out)
 	switch {
-	case err != nil && upload != nil && upload.broke() && !pastDeadline(ctx):
+	case err != nil && upload != nil && upload.broke() && !report.PastDeadline(ctx):
 		return nil, cb.Mark(err, cb.Ignored)
 	case err != nil:
 		return nil, t.judgeError(out, err)

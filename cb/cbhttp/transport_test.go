@@ -281,3 +281,28 @@ func TestAHealthyRequestAllocatesOnce(t *testing.T) {
 		}), name)
 	}
 }
+
+func TestARequestThatCannotBeSentIsIgnored(t *testing.T) {
+	for name, spoil := range map[string]func(*http.Request){
+		"header value": func(r *http.Request) { r.Header.Set("Authorization", "token\n") },
+		"header name":  func(r *http.Request) { r.Header.Set("a b", "c") },
+		"trailer":      func(r *http.Request) { r.Trailer = http.Header{"a b": nil} },
+		"method":       func(r *http.Request) { r.Method = "a b" },
+		"scheme":       func(r *http.Request) { r.URL.Scheme = "" },
+		"host":         func(r *http.Request) { r.URL.Host = "" },
+	} {
+		inWorld(t, false, func(w *world) {
+			w.serve(shop())
+			req := request(w.Context(), http.MethodGet, "/ok", nil)
+			spoil(req)
+			_, want := do(&http.Client{Transport: w.base}, req)
+			require.Error(w, want, name)
+			for _, opts := range [][]cbhttp.Option{nil, {cbhttp.Classify(cbhttp.Outcome)}} {
+				b := breaker()
+				_, err := do(&http.Client{Transport: cbhttp.Transport(w.base, b, opts...)}, req)
+				assert.Equal(w, want, err, name)
+				assert.Equal(w, ignored, outcomes(b), name)
+			}
+		})
+	}
+}

@@ -5,6 +5,7 @@ package report
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/quickbreak-go/quickbreak/cb"
 )
@@ -28,4 +29,11 @@ func Of(ctx context.Context, err error, classify func(error) cb.Outcome) error {
 		return Nothing
 	}
 	return err
+}
+
+// PastDeadline asks the clock, since a socket or a client's own timer may end a
+// call before its context has noticed the same deadline.
+func PastDeadline(ctx context.Context) bool {
+	deadline, ok := ctx.Deadline()
+	return ok && !time.Now().Before(deadline)
 }
