@@ -3,6 +3,7 @@ package cbredis
 import (
 	"context"
 	"errors"
+	"net"
 	"slices"
 
 	"github.com/redis/go-redis/v9"
@@ -137,11 +138,17 @@ func (h *hook) report(ctx context.Context, kind kind, err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case kind == blocking && (ctx.Err() != nil || errors.Is(err, context.DeadlineExceeded)):
+	case kind == blocking && (ctx.Err() != nil || report.PastDeadline(ctx)) && !dialling(err):
 		// Running out of time is how a wait on an empty queue ends.
 		return report.Nothing
 	}
 	return report.Of(ctx, err, h.classify)
+}
+
+// dialling reports whether err came before there was a connection to wait on.
+func dialling(err error) bool {
+	op, ok := errors.AsType[*net.OpError](err)
+	return ok && op.Op == "dial"
 }
 
 // reportPipeline looks for a failure in every command, since a pipeline's own

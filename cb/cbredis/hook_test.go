@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
+	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
@@ -105,4 +108,32 @@ func TestNilArgumentsFailAtOnce(t *testing.T) {
 	assert.Panics(t, func() { Hook(nil) })
 	assert.Panics(t, func() { GuardedHook(nil) })
 	assert.Panics(t, func() { KeyedHook[string](nil, nil) })
+}
+
+// overdue is a context in the moment between its deadline and its timer.
+type overdue struct{ context.Context }
+
+func (overdue) Deadline() (time.Time, bool) { return time.Unix(1, 0), true }
+
+func TestABlockingCommandThatTimesOut(t *testing.T) {
+	// A dial that times out matches context.DeadlineExceeded. This one sends nothing.
+	_, dial := (&net.Dialer{Deadline: time.Unix(1, 0)}).Dial("tcp", "127.0.0.1:0")
+	assert.ErrorIs(t, dial, context.DeadlineExceeded)
+	read := &net.OpError{Op: "read", Err: os.ErrDeadlineExceeded}
+
+	for name, c := range map[string]struct {
+		ctx  context.Context
+		err  error
+		want cb.Totals
+	}{
+		"dialling":                       {t.Context(), dial, cb.Totals{Failures: 1}},
+		"dialling, at its deadline":      {overdue{t.Context()}, dial, cb.Totals{Failures: 1}},
+		"waiting, by the client's limit": {t.Context(), read, cb.Totals{Failures: 1}},
+		"waiting, at its deadline":       {overdue{t.Context()}, read, cb.Totals{Ignored: 1}},
+	} {
+		b := cb.Must(cb.New("queue"))
+		process := Hook(b).ProcessHook(func(context.Context, redis.Cmder) error { return c.err })
+		assert.Equal(t, c.err, process(c.ctx, command("blpop jobs 0")), name)
+		assert.Equal(t, c.want, b.Totals(), name)
+	}
 }
