@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"fmt"
 	"io"
 	"testing"
 	"testing/synctest"
@@ -131,6 +132,33 @@ func TestAnErrorOfNoKnownKind(t *testing.T) {
 	s.connectErr = unknown
 	assert.Equal(t, unknown, open(t, cbsql.Connector(s, b)).Ping())
 	assert.EqualValues(t, 1, b.Totals().Failures, "from connecting")
+
+	assert.Equal(t, unknown, open(t, cbsql.Connector(s, b, cbsql.Classify(cbsql.Outcome))).Ping())
+	assert.EqualValues(t, 2, b.Totals().Failures, "from connecting, when Classify falls back on Outcome")
+}
+
+// severity has the method by which go-mssqldb's errors are known.
+type severity uint8
+
+func (severity) Error() string          { return "mssql: no" }
+func (s severity) SQLErrorClass() uint8 { return uint8(s) }
+
+func TestOutcomeOfDriversWithNoSQLState(t *testing.T) {
+	for want, errs := range map[cb.Outcome][]error{
+		cb.Failure: {
+			severity(17), severity(20), errors.New("Invalid TDS stream: unexpected EOF"),
+			errors.New("database or disk is full"), errors.New("database or disk is full (13)"),
+			errors.New("disk I/O error: input/output error"), errors.New("database disk image is malformed"),
+			errors.New("file is not a database"), errors.New("unable to open database file: no such file or directory"),
+		},
+		cb.Success: {severity(14), severity(16)},
+		cb.Ignored: {errors.New("database is locked"), errors.New("no such column: disk I/O error")},
+	} {
+		for _, err := range errs {
+			assert.Equal(t, want, cbsql.Outcome(err), err)
+			assert.Equal(t, want, cbsql.Outcome(fmt.Errorf("wrapped: %w", err)), err)
+		}
+	}
 }
 
 func TestClassify(t *testing.T) {

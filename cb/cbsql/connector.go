@@ -42,11 +42,12 @@ type Option func(*connector)
 
 // Classify judges errors in place of [Outcome], on which it can fall back. It is
 // not asked about a cancellation or a rejection. Whatever it calls a failure, the
-// breaker's or the stack's own Classify may still forgive.
+// breaker's or the stack's own Classify may still forgive. The driver's error may
+// come wrapped, so use errors.Is and errors.As.
 func Classify(judge func(error) cb.Outcome) Option {
 	return func(c *connector) {
 		if judge != nil {
-			c.classify, c.classifyConnect = judge, judge
+			c.classify = judge
 		}
 	}
 }
@@ -63,16 +64,16 @@ type connector struct {
 	// Embedding passes Driver on, so sql.DB.Driver returns the real one.
 	driver.Connector
 	// breaker returns nil for the stack's own.
-	breaker                   func(ctx context.Context, query string) *cb.Breaker
-	stack                     *guard.Stack
-	classify, classifyConnect func(error) cb.Outcome
+	breaker  func(ctx context.Context, query string) *cb.Breaker
+	stack    *guard.Stack
+	classify func(error) cb.Outcome
 }
 
 func newConnector(inner driver.Connector, breaker func(context.Context, string) *cb.Breaker, opts []Option) *connector {
 	if inner == nil {
 		panic("cbsql: the driver's connector is nil")
 	}
-	c := &connector{Connector: inner, breaker: breaker, classify: Outcome, classifyConnect: connectOutcome}
+	c := &connector{Connector: inner, breaker: breaker, classify: Outcome}
 	for _, opt := range opts {
 		opt(c)
 	}
@@ -108,6 +109,8 @@ func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
 	}
 	return nil, refusal
 }
+
+func (c *connector) classifyConnect(err error) cb.Outcome { return c.classify(&connectError{err}) }
 
 // Close is called by sql.DB.Close.
 func (c *connector) Close() error {

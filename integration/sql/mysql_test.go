@@ -28,6 +28,8 @@ func TestOutcomeOfMySQLErrors(t *testing.T) {
 		answer(1053, "08S01"): cb.Failure,
 		answer(1203, "42000"): cb.Failure,
 		answer(3024, "HY000"): cb.Failure,
+		answer(2013, "HY000"): cb.Failure,
+		answer(9001, "HY000"): cb.Failure,
 		mysql.ErrInvalidConn:  cb.Failure,
 		mysql.ErrPktTooLarge:  cb.Ignored,
 	} {

@@ -164,6 +164,7 @@ func outcomes(t *testing.T, server *rig.Postgres) {
 			"serialization":      {query: raise("40001")},
 			"cancelled query":    {query: raise("57014")},
 			"disk full":          {query: raise("53100"), failed: true},
+			"read-only":          {query: raise("25006"), failed: true},
 			"corrupt data":       {query: raise("XX001"), failed: true},
 		} {
 			t.Run(driverName+"/"+name, func(t *testing.T) {
