@@ -88,13 +88,18 @@ func TestBreakAndMend(t *testing.T) {
 					"reset": proxy.Reset, "black hole": proxy.BlackHole, "crash": server.Kill,
 					"latency": func() { proxy.Latency(time.Second) },
 				}[c.fault]()
-				for range 3 {
-					require.Equal(t, cb.Closed, b.State())
-					require.Error(t, call(impatiently(t), client))
+				// On a busy machine a deadline can pass before the breaker is asked.
+				failUntilOpen := func() {
+					for i := 0; b.State() != cb.Open; i++ {
+						require.Less(t, i, 10, "it never opens")
+						require.Error(t, call(impatiently(t), client))
+					}
 				}
-				require.Equal(t, cb.Open, b.State())
+				failUntilOpen()
+				require.EqualValues(t, 3, b.Totals().Failures)
 				clock.Advance(time.Minute)
-				require.Error(t, call(impatiently(t), client))
+				failUntilOpen()
+				require.EqualValues(t, 4, b.Totals().Failures)
 				require.Equal(t, cb.ReasonProbeFailed, b.Stats().Reason)
 
 				if proxy.Mend(); c.fault == "crash" {

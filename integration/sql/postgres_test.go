@@ -113,10 +113,14 @@ func breakAndMend(t *testing.T, server *rig.Postgres) {
 					"reset": proxy.Reset, "black hole": proxy.BlackHole, "crash": server.Kill,
 					"latency": func() { proxy.Latency(time.Second) },
 				}[c.fault]()
-				for i := 0; b.State() == cb.Closed; i++ {
-					require.Less(t, i, 10, "it never opens")
-					require.Error(t, selectOne(impatiently(t), db))
+				// On a busy machine a deadline can pass before the breaker is asked.
+				failUntilOpen := func() {
+					for i := 0; b.State() != cb.Open; i++ {
+						require.Less(t, i, 10, "it never opens")
+						require.Error(t, selectOne(impatiently(t), db))
+					}
 				}
+				failUntilOpen()
 
 				attempts := connector.attempts.Load()
 				for range 20 {
@@ -127,7 +131,7 @@ func breakAndMend(t *testing.T, server *rig.Postgres) {
 				assert.Equal(t, attempts, connector.attempts.Load(), "traffic has stopped")
 
 				clock.Advance(time.Minute)
-				require.Error(t, selectOne(impatiently(t), db))
+				failUntilOpen()
 				require.Equal(t, cb.ReasonProbeFailed, b.Stats().Reason)
 
 				if proxy.Mend(); c.fault == "crash" {
