@@ -215,7 +215,7 @@ func caseRows(cases []*benchCase) [][]string {
 	for _, c := range cases {
 		allocations := absent
 		if f := c.figure(ours, c.cores[0], "allocs/op"); f != nil {
-			allocations = fmt.Sprint(f.Center)
+			allocations = fmt.Sprintf("%.0f", f.Center)
 		}
 		row := []string{
 			cmp.Or(strings.ReplaceAll(c.rest(), "/", " "), c.name),
