@@ -132,7 +132,9 @@ func TestGuardLeaksNothingWhenEverythingRaces(t *testing.T) {
 				}
 				ctx, cancel := context.WithTimeout(context.Background(), time.Duration(1+r.IntN(8))*ms)
 				defer cancel()
-				time.AfterFunc(time.Duration(r.IntN(16))*ms, cancel)
+				// Never 0: a bubble runs a timer that is already due on its caller's
+				// thread, and two at once crash the race detector.
+				time.AfterFunc(time.Duration(1+r.IntN(16))*ms, cancel)
 				work, fails, panics := time.Duration(r.IntN(5))*ms, r.IntN(3) == 0, r.IntN(10) == 0
 				defer func() {
 					if value := recover(); value != nil {
