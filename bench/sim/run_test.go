@@ -170,7 +170,9 @@ func TestMemoryDoesNotFollowTheLength(t *testing.T) {
 		runtime.ReadMemStats(&after)
 		return after.TotalAlloc - before.TotalAlloc
 	}
-	assert.Less(t, allocated("50s"), 2*allocated("1s"))
+	// The runtime's own allocations vary by tens of kilobytes from run to run.
+	const furtherCalls = 490_000
+	assert.Less(t, allocated("50s"), allocated("1s")+furtherCalls/2, "under half a byte a call")
 }
 
 func TestALongRunReportsProgressAndStopsWhenCancelled(t *testing.T) {
