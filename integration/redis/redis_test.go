@@ -16,6 +16,7 @@ import (
 
 	"github.com/quickbreak-go/quickbreak/cb"
 	"github.com/quickbreak-go/quickbreak/cb/cbredis"
+	"github.com/quickbreak-go/quickbreak/integration/internal/drill"
 	"github.com/quickbreak-go/quickbreak/integration/internal/rig"
 )
 
@@ -84,27 +85,16 @@ func TestBreakAndMend(t *testing.T) {
 				client := connect(t, o, cbredis.Hook(b))
 				require.NoError(t, call(t.Context(), client))
 
-				map[string]func(){
-					"reset": proxy.Reset, "black hole": proxy.BlackHole, "crash": server.Kill,
-					"latency": func() { proxy.Latency(time.Second) },
-				}[c.fault]()
-				// On a busy machine a deadline can pass before the breaker is asked.
-				failUntilOpen := func() {
-					for i := 0; b.State() != cb.Open; i++ {
-						require.Less(t, i, 10, "it never opens")
-						require.Error(t, call(impatiently(t), client))
-					}
-				}
-				failUntilOpen()
+				mend := drill.Break(c.fault, proxy, server)
+				impatientCall := func() error { return call(impatiently(t), client) }
+				drill.FailUntilOpen(t, b, impatientCall)
 				require.EqualValues(t, 3, b.Totals().Failures)
 				clock.Advance(time.Minute)
-				failUntilOpen()
+				drill.FailUntilOpen(t, b, impatientCall)
 				require.EqualValues(t, 4, b.Totals().Failures)
 				require.Equal(t, cb.ReasonProbeFailed, b.Stats().Reason)
 
-				if proxy.Mend(); c.fault == "crash" {
-					server.Restart()
-				}
+				mend()
 				require.NoError(t, direct.ConfigResetStat(t.Context()).Err())
 				for range 20 {
 					require.ErrorIs(t, call(t.Context(), client), cb.ErrOpen)

@@ -19,6 +19,7 @@ import (
 
 	"github.com/quickbreak-go/quickbreak/cb"
 	"github.com/quickbreak-go/quickbreak/cb/cbsql"
+	"github.com/quickbreak-go/quickbreak/integration/internal/drill"
 	"github.com/quickbreak-go/quickbreak/integration/internal/rig"
 )
 
@@ -109,18 +110,9 @@ func breakAndMend(t *testing.T, server *rig.Postgres) {
 				db := open(t, cbsql.Connector(connector, b))
 				require.NoError(t, selectOne(t.Context(), db))
 
-				map[string]func(){
-					"reset": proxy.Reset, "black hole": proxy.BlackHole, "crash": server.Kill,
-					"latency": func() { proxy.Latency(time.Second) },
-				}[c.fault]()
-				// On a busy machine a deadline can pass before the breaker is asked.
-				failUntilOpen := func() {
-					for i := 0; b.State() != cb.Open; i++ {
-						require.Less(t, i, 10, "it never opens")
-						require.Error(t, selectOne(impatiently(t), db))
-					}
-				}
-				failUntilOpen()
+				mend := drill.Break(c.fault, proxy, server)
+				impatientCall := func() error { return selectOne(impatiently(t), db) }
+				drill.FailUntilOpen(t, b, impatientCall)
 
 				attempts := connector.attempts.Load()
 				for range 20 {
@@ -131,12 +123,10 @@ func breakAndMend(t *testing.T, server *rig.Postgres) {
 				assert.Equal(t, attempts, connector.attempts.Load(), "traffic has stopped")
 
 				clock.Advance(time.Minute)
-				failUntilOpen()
+				drill.FailUntilOpen(t, b, impatientCall)
 				require.Equal(t, cb.ReasonProbeFailed, b.Stats().Reason)
 
-				if proxy.Mend(); c.fault == "crash" {
-					server.Restart()
-				}
+				mend()
 				clock.Advance(time.Minute)
 				for range probes {
 					require.Equal(t, cb.HalfOpen, b.State())
